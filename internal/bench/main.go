@@ -1,0 +1,93 @@
+// Bench measures IRC bouncers from the outside. It plays an IRC network on
+// loopback, pours the same chat into lurker, ZNC and any other bouncer in turn,
+// times their reads, and prints Markdown tables. It needs Linux's /proc.
+// Run it with -help for the flags and for how to add a bouncer.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+)
+
+func main() {
+	log.SetFlags(log.Ltime)
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	var peers []contestant
+	installedZNC, _ := exec.LookPath("znc")
+	lurker := flag.String("lurker", "bin/lurker", "lurker's `binary`; empty leaves it out")
+	znc := flag.String("znc", installedZNC, "ZNC's `binary`; empty leaves it out")
+	corpusFile := flag.String("corpus", "", "`file` of nick TAB text lines, gzipped or not (default: generated chat)")
+	lines := flag.Int("lines", 1_000_000, "how many lines to send; the corpus repeats as needed")
+	seed := flag.Uint64("seed", 1, "seed of the generated chat and the msgids")
+	msgids := flag.Bool("msgid", false, "tag each line with a random msgid")
+	flag.Func("peer", "another bouncer, as `NAME=COMMAND`; repeatable\n"+peerHelp, func(value string) error {
+		name, command, _ := strings.Cut(value, "=")
+		if name == "" || command == "" {
+			return errors.New("want NAME=COMMAND")
+		}
+		peers = append(peers, contestant{name, startPeer(command)})
+		return nil
+	})
+	flag.Parse()
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+
+	var contestants []contestant
+	if *lurker != "" {
+		contestants = append(contestants, contestant{subject, startLurker(*lurker)})
+	}
+	if *znc != "" {
+		contestants = append(contestants, contestant{"ZNC", startZNC(*znc)})
+	}
+	contestants = append(contestants, peers...)
+	if len(contestants) == 0 {
+		return errors.New("nothing to measure: give -lurker, -znc or -peer")
+	}
+
+	source, err := openCorpus(*corpusFile, *seed)
+	if err != nil {
+		return err
+	}
+	chat, err := newScript(source, *lines, time.Now())
+	if err != nil {
+		return err
+	}
+	chat.msgids, chat.seed = *msgids, *seed
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var results []result
+	var failures []error
+	for _, c := range contestants {
+		figures, err := measure(ctx, c, chat)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", c.name, err))
+		}
+		for _, f := range figures {
+			if f.wrong != nil && c.name == subject {
+				failures = append(failures, fmt.Errorf("%s: %s: %w", c.name, f.name, f.wrong))
+			}
+		}
+		results = append(results, result{c.name, figures})
+	}
+	fmt.Print(heading(chat, source.name), report(results))
+	return errors.Join(failures...)
+}
