@@ -157,21 +157,30 @@ func TestReadyLine(t *testing.T) {
 	}
 }
 
-func TestReportComparesWithTheBestRightAnswer(t *testing.T) {
+func TestReportComparesRightAnswersWithEachPeer(t *testing.T) {
 	got := report([]result{
 		{subject, []figure{{"rate", rateUnit, 120_000, 0, nil}, {"read", latencyUnit, 3, 2, nil}, {"own", bytesUnit, 212, 0, nil}}},
 		{"A", []figure{{"rate", rateUnit, 4_000, 0, nil}, {"read", latencyUnit, 1.5, 1.5, nil}}},
 		{"B", []figure{{"rate", rateUnit, 40_000, 0, nil}, {"read", latencyUnit, 0.1, 0.1, errors.New("empty")}}},
 	})
 	for _, want := range []string{
-		"| rate | 120,000 | 4,000 | 40,000 | 3× better than B |",
-		"| read | 3 ms | 1.5 ms | wrong | 2× worse than A |",
-		"| own | 212 B | – | – |  |",
+		"|  | lurker | A | B | lurker against A | lurker against B |",
+		"| rate | 120,000 | 4,000 | 40,000 | 30× better | 3× better |",
+		"| read | 3 ms | 1.5 ms | wrong | 2× worse |  |",
+		"| own | 212 B | – | – |  |  |",
 		"| read | 2 → 3 ms (1.50×) | 1.5 → 1.5 ms (1.00×) | wrong |",
 		"- B, read: empty",
 	} {
 		if !strings.Contains(got, want+"\n") {
 			t.Errorf("no %q in\n%s", want, got)
+		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	for value, want := range map[float64]string{0.04812: "0.0481", 99.94: "99.9", 99.97: "100", 1234567.8: "1,234,568"} {
+		if got := number(value); got != want {
+			t.Errorf("%v: got %s, want %s", value, got, want)
 		}
 	}
 }

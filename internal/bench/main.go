@@ -39,6 +39,9 @@ func run() error {
 		if name == "" || command == "" {
 			return errors.New("want NAME=COMMAND")
 		}
+		if name == subject {
+			return fmt.Errorf("%s is the name of the bouncer that the peers are compared with", subject)
+		}
 		peers = append(peers, contestant{name, startPeer(command)})
 		return nil
 	})

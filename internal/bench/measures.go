@@ -50,7 +50,7 @@ func (t *trial) awaitWord(ctx context.Context, word string) error {
 		}
 		defer func() { _ = client.Close() }()
 		return await(ctx, what, func() (bool, error) {
-			found, _, err := client.batch("SEARCH text=" + word + ";limit=1")
+			found, _, err := client.batch("SEARCH text=" + word + ";in=" + quietChannel + ";limit=1")
 			return len(found) > 0, err
 		})
 	}

@@ -13,6 +13,7 @@ const (
 )
 
 // A search is asked over MCP, and over IRC too if it has attributes.
+// Those always name a channel, as soju refuses a search without one.
 type search struct {
 	name       string
 	args       object
@@ -27,16 +28,19 @@ func searches(s *script) []search {
 		return s.matching(t.text, min(t.lines, searchLines), filters...)
 	}
 	planted := term{common.text, plantedLines}
+	busy := func(i int) bool { return s.lines[i].channel == busyChannel }
 	quiet := func(i int) bool { return s.lines[i].channel == quietChannel }
 	seldom := func(i int) bool { return s.lines[i].nick == rareNick }
 	old := func(i int) bool { return i <= s.tenth() }
 	return []search{
-		{"common word", object{"query": common.text}, "text=" + common.text, some(common)},
+		{"common word", object{"query": common.text}, "", some(common)},
 		{"rare word", object{"query": rare.text}, "", some(rare)},
+		{"common word in a busy channel", object{"query": common.text, "target": busyChannel},
+			"text=" + common.text + ";in=" + busyChannel, some(s.inFirstTenth(common.text, busyChannel), busy)},
 		{"common word in the quiet channel", object{"query": common.text, "target": quietChannel},
 			"text=" + common.text + ";in=" + quietChannel, some(planted, quiet)},
 		{"common word by the rare nick", object{"query": common.text, "nick": rareNick},
-			"text=" + common.text + ";from=" + rareNick, some(planted, seldom)},
+			"text=" + common.text + ";in=" + s.channels[rareNickSeat] + ";from=" + rareNick, some(planted, seldom)},
 		{"phrase", object{"query": `"` + phrase.text + `"`}, "", some(phrase)},
 		{"prefix", object{"query": prefix.text + "*"}, "", some(prefix)},
 		{"C++", object{"query": "C++"}, "", some(term{"C++", plantedLines})},

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -77,14 +76,17 @@ func report(results []result) string {
 	}
 
 	totals, growth := [][]string{columns}, [][]string{columns}
-	compared := len(results) > 1 && results[0].name == subject
-	if compared {
-		totals[0] = append(slices.Clone(columns), subject+" against the best peer")
+	var peers []result
+	if results[0].name == subject {
+		peers = results[1:]
+	}
+	for _, peer := range peers {
+		totals[0] = append(slices.Clip(totals[0]), subject+" against "+peer.name)
 	}
 	for _, name := range rows {
 		total := row(name, results, func(f figure) string { return number(f.value) + string(f.unit) })
-		if compared {
-			total = append(total, comparison(name, results[0], results[1:]))
+		for _, peer := range peers {
+			total = append(total, comparison(name, results[0], peer))
 		}
 		totals = append(totals, total)
 		if slices.ContainsFunc(results, func(r result) bool { f, _ := r.figure(name); return f.atTenth > 0 }) {
@@ -118,22 +120,18 @@ func row(name string, results []result, show func(figure) string) []string {
 	return cells
 }
 
-func comparison(name string, own result, peers []result) string {
-	ours, measured := own.figure(name)
-	least, best := math.Inf(1), ""
-	for _, peer := range peers {
-		if f, ok := peer.figure(name); ok && f.wrong == nil && f.unit.lead(ours.value, f.value) < least {
-			least, best = f.unit.lead(ours.value, f.value), peer.name
-		}
-	}
-	switch {
-	case !measured || ours.wrong != nil || best == "":
+// comparison is empty unless both gave the right answer.
+func comparison(name string, own, peer result) string {
+	ours, _ := own.figure(name)
+	theirs, _ := peer.figure(name)
+	if ours.value == 0 || theirs.value == 0 || ours.wrong != nil || theirs.wrong != nil {
 		return ""
-	case least < 1:
-		return number(1/least) + "× worse than " + best
-	default:
-		return number(least) + "× better than " + best
 	}
+	lead := ours.unit.lead(ours.value, theirs.value)
+	if lead < 1 {
+		return number(1/lead) + "× worse"
+	}
+	return number(lead) + "× better"
 }
 
 func table(rows [][]string) string {
@@ -149,7 +147,7 @@ func table(rows [][]string) string {
 
 // number shows three significant digits, or the whole part with its thousands marked.
 func number(value float64) string {
-	if value < 100 {
+	if value < 99.95 {
 		return strconv.FormatFloat(value, 'g', 3, 64)
 	}
 	digits := strconv.FormatFloat(value, 'f', 0, 64)

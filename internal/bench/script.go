@@ -15,6 +15,7 @@ const (
 	busyChannel  = "#chat00"
 	quietChannel = "#quiet"
 	busyChannels = 50
+	rareNickSeat = 2 // the index of the one channel that the rare nick talks in
 	plantedLines = 20
 	maxMembers   = 200
 	minLines     = 10_000
@@ -84,8 +85,8 @@ func (s *script) plant() {
 		round := s.lines[n*rounds/plantedLines*busyChannels:]
 		round[1].channel = quietChannel
 		round[1].text += " " + s.terms.common.text
-		round[2].nick = rareNick
-		round[2].text += " " + s.terms.common.text
+		round[rareNickSeat].nick = rareNick
+		round[rareNickSeat].text += " " + s.terms.common.text
 		round[3].text += " C++"
 	}
 	for _, sent := range s.stages() {

@@ -74,3 +74,14 @@ func rank(counts map[string]int) []term {
 	})
 	return ranked
 }
+
+// inFirstTenth counts a channel's lines that hold the word.
+func (s *script) inFirstTenth(word, channel string) term {
+	found := term{text: word}
+	for _, l := range s.lines[:s.tenth()] {
+		if l.channel == channel && slices.Contains(strings.Fields(strings.ToLower(l.text)), word) {
+			found.lines++
+		}
+	}
+	return found
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,8 @@ func measure(ctx context.Context, c contestant, chat *script) (figures []figure,
 	if t.access, err = c.start(ctx, t.arena); err == nil {
 		err = t.run(ctx)
 	}
+	// A bouncer's death says more than the broken connection that it leaves.
+	err = cmp.Or(context.Cause(ctx), err)
 	if t.process != nil {
 		t.process.stop()
 	}

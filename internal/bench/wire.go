@@ -72,8 +72,13 @@ func listen(ctx context.Context) (net.Listener, string, error) {
 	return listener, port, err
 }
 
+// dial's connection ends with ctx, so that an interrupt needn't wait for a stuck bouncer.
 func dial(ctx context.Context, port string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(loopback, port))
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(loopback, port))
+	if err == nil {
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+	}
+	return conn, err
 }
 
 // await polls until done says yes or fails.

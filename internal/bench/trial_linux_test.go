@@ -1,0 +1,31 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"lurker/internal/rig"
+)
+
+func TestZNCGoesThroughATrial(t *testing.T) {
+	figures, err := measure(t.Context(), contestant{"ZNC", startZNC(rig.Need(t, "znc"))}, smallScript(t, minLines))
+	must(t, err)
+	const rateRelayTwoMemoriesAndDisk = 5
+	if len(figures) != rateRelayTwoMemoriesAndDisk {
+		t.Errorf("got %v", figures)
+	}
+	for _, f := range figures {
+		if f.wrong != nil || f.value <= 0 {
+			t.Errorf("%s: got %v, %v", f.name, f.value, f.wrong)
+		}
+	}
+}
+
+func TestPeerThatDiesIsReportedWithItsOutput(t *testing.T) {
+	_, err := measure(t.Context(), contestant{"peer", startPeer("echo no config for $BENCH_NICK; exit 3")}, smallScript(t, minLines))
+	for _, want := range []string{"exit status 3", "no config for " + ownNick} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q in it", err, want)
+		}
+	}
+}
