@@ -36,12 +36,12 @@ func Main(m *testing.M) {
 // Binary returns the program under test: LURKER_BIN, or else one built on first use.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := binary()
+	path, err := buildOnce()
 	Check(t, err)
 	return path
 }
 
-var binary = sync.OnceValues(func() (string, error) {
+var buildOnce = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("LURKER_BIN"); path != "" {
 		return filepath.Abs(path)
 	}

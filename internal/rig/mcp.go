@@ -2,10 +2,10 @@ package rig
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -60,23 +60,38 @@ func (r Response) JSON(status int) JSON {
 // Request sends a body as it is.
 func (m *MCP) Request(method, body string) Response {
 	m.t.Helper()
-	request, err := http.NewRequest(method, m.Endpoint, strings.NewReader(body))
+	response, err := m.exchange(method, body)
 	Check(m.t, err)
+	return response
+}
+
+// exchange leaves the test alone, so any goroutine may call it.
+func (m *MCP) exchange(method, body string) (Response, error) {
+	request, err := http.NewRequest(method, m.Endpoint, strings.NewReader(body))
+	if err != nil {
+		return Response{}, err
+	}
 	request.Header, request.Host = m.header, m.header.Get("Host")
 	response, err := httpClient.Do(request)
-	Check(m.t, err)
+	if err != nil {
+		return Response{}, err
+	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	Check(m.t, err)
-	return Response{response.StatusCode, response.Header, string(answer), m.t, body}
+	return Response{response.StatusCode, response.Header, string(answer), m.t, body}, err
 }
 
 // RPC posts a JSON-RPC request.
 func (m *MCP) RPC(method string, params ...any) Response {
 	m.t.Helper()
+	return m.Request(http.MethodPost, m.envelope(method, params...))
+}
+
+func (m *MCP) envelope(method string, params ...any) string {
+	m.t.Helper()
 	body, err := json.Marshal(Object("jsonrpc", "2.0", "id", 1, "method", method, "params", Object(params...)))
 	Check(m.t, err)
-	return m.Request(http.MethodPost, string(body))
+	return string(body)
 }
 
 // Tools returns the names of the tools on offer.
@@ -88,27 +103,38 @@ func (m *MCP) Tools() []string {
 // Result calls a tool and returns its whole result.
 func (m *MCP) Result(tool string, args ...any) JSON {
 	m.t.Helper()
-	result := m.RPC("tools/call", "name", tool, "arguments", Object(args...)).JSON(http.StatusOK).At("result")
-	result.origin = clip(fmt.Sprintf("%s %q", tool, fmt.Sprint(Object(args...))))
-	return result
+	return m.RPC("tools/call", "name", tool, "arguments", Object(args...)).JSON(http.StatusOK).At("result")
 }
 
 // Call returns the payload of a result that must not be marked isError.
 func (m *MCP) Call(tool string, args ...any) JSON {
 	m.t.Helper()
-	return m.payload(false, tool, args)
+	return m.Result(tool, args...).payload(false)
 }
 
 // Error returns the payload of a result that must be marked isError.
 func (m *MCP) Error(tool string, args ...any) JSON {
 	m.t.Helper()
-	return m.payload(true, tool, args)
+	return m.Result(tool, args...).payload(true)
 }
 
-func (m *MCP) payload(isError bool, tool string, args []any) JSON {
+// Begin starts a [MCP.Call] and returns the function that waits for its payload.
+func (m *MCP) Begin(tool string, args ...any) (finish func() JSON) {
 	m.t.Helper()
-	result := m.Result(tool, args...).Want(`{"isError":%t}`, isError)
-	return ParseJSON(m.t, result.origin, result.Get("content.0.text").Str)
+	body := m.envelope("tools/call", "name", tool, "arguments", Object(args...))
+	answer := sync.OnceValues(func() (Response, error) { return m.exchange(http.MethodPost, body) })
+	go answer() //nolint:errcheck // finish reports it
+	return func() JSON {
+		m.t.Helper()
+		response, err := answer()
+		Check(m.t, err)
+		return response.JSON(http.StatusOK).At("result").payload(false)
+	}
+}
+
+func (j JSON) payload(isError bool) JSON {
+	j.t.Helper()
+	return ParseJSON(j.t, j.origin, j.Want(`{"isError":%t}`, isError).Get("content.0.text").Str)
 }
 
 // Object makes a JSON object of name, value, name, value.

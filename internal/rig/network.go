@@ -14,11 +14,14 @@ type Bouncer struct {
 }
 
 // Prepare sets up a Bouncer on the IRC server at url without starting it. The flags are those of `network add`.
-// Pacing is out of the way unless they set it.
+// Pacing is out of the way unless they set it, and a --join among them replaces #tea.
 func Prepare(t testing.TB, url string, flags ...string) *Bouncer {
 	t.Helper()
 	p := New(t)
-	flags = append([]string{"--join", "#tea", "--send-burst", "1000", "--send-rate", "1000"}, flags...)
+	flags = slices.Concat([]string{"--send-burst", "1000", "--send-rate", "1000"}, flags)
+	if !slices.Contains(flags, "--join") {
+		flags = append(flags, "--join", "#tea")
+	}
 	return &Bouncer{p, p.AddUser("ada").On(p.AddNetwork("ada", "net", url, flags...))}
 }
 
@@ -48,6 +51,12 @@ func (n *Network) Args(args ...any) []any { return append([]any{"networkId", n.I
 func (n *Network) Call(tool string, args ...any) JSON {
 	n.Caller.t.Helper()
 	return n.Caller.Call(tool, n.Args(args...)...)
+}
+
+// Begin is [MCP.Begin] on this network.
+func (n *Network) Begin(tool string, args ...any) (finish func() JSON) {
+	n.Caller.t.Helper()
+	return n.Caller.Begin(tool, n.Args(args...)...)
 }
 
 // OK calls a tool that must answer ok:true.

@@ -99,7 +99,9 @@ func (s *Server) serve(conn net.Conn) {
 				handler = o.handler
 			}
 		}
-		writeLines(c, labeled(line, c.expand(handler(c, line))))
+		if handler != nil {
+			writeLines(c, labeled(line, c.expand(handler(c, line))))
+		}
 	})
 }
 
@@ -110,9 +112,13 @@ func (s *Server) Handle(pattern string, handler Handler) {
 	s.overrides = append(s.overrides, override{pattern, handler})
 }
 
-// On overrides an answer with fixed lines, or with silence.
+// On overrides an answer with fixed lines. With none the server is silent, even to a request that has a label.
 func (s *Server) On(pattern string, answer ...string) {
-	s.Handle(pattern, func(*Conn, Line) []string { return answer })
+	var handler Handler
+	if len(answer) > 0 {
+		handler = func(*Conn, Line) []string { return answer }
+	}
+	s.Handle(pattern, handler)
 }
 
 // Off brings the usual answer back.
@@ -134,6 +140,12 @@ func (s *Server) Send(lines ...string) {
 	lines = c.expand(lines)
 	s.mu.Unlock()
 	writeLines(c, lines)
+}
+
+// Write sends bytes on the newest connection as they are, and reports whether the client took them all.
+func (s *Server) Write(data string) bool {
+	conns := s.Conns()
+	return write(conns[len(conns)-1], data) == nil
 }
 
 // Do sends lines and waits until the client has read them. They may not be stored yet.
@@ -168,9 +180,12 @@ type Conn struct {
 	sasl        saslExchange
 }
 
+// Send sends lines that are no part of a handler's answer, and so get no label.
+func (c *Conn) Send(lines ...string) { writeLines(c, c.expand(lines)) }
+
 // HangUp sends last lines and closes the connection. A handler returns its result.
 func (c *Conn) HangUp(lines ...string) []string {
-	writeLines(c, c.expand(lines))
+	c.Send(lines...)
 	c.Close()
 	return nil
 }

@@ -104,7 +104,12 @@ func (r *Transcript) record(conn net.Conn, answer func(Line)) {
 // writeLines ignores errors: the reader notices a closed connection, and tests close them on purpose.
 func writeLines(conn net.Conn, lines []string) {
 	if len(lines) > 0 {
-		_ = conn.SetWriteDeadline(time.Now().Add(Patience))
-		_, _ = conn.Write([]byte(strings.Join(lines, "\r\n") + "\r\n"))
+		_ = write(conn, strings.Join(lines, "\r\n")+"\r\n")
 	}
+}
+
+func write(conn net.Conn, data string) error {
+	_ = conn.SetWriteDeadline(time.Now().Add(Patience)) // If this fails, so does the write.
+	_, err := conn.Write([]byte(data))
+	return err
 }
