@@ -1,0 +1,96 @@
+package accounts
+
+import (
+	"database/sql"
+	"regexp"
+	"time"
+
+	"lurker/internal/fault"
+	"lurker/internal/sqlite"
+)
+
+// User is an account.
+type User struct {
+	ID          int64
+	Name        string
+	Admin       bool
+	Paused      bool
+	Preferences Preferences
+	Created     time.Time
+}
+
+// Preferences are a user's own settings.
+type Preferences struct {
+	Highlights []string `json:"highlights,omitempty"` // words that count as mentions
+	Ignores    []string `json:"ignores,omitempty"`    // masks of nick!user@host
+}
+
+// Names leave out the characters that IRC logins use as separators.
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,31}$`)
+
+func checkName(what, name string) error {
+	if !validName.MatchString(name) {
+		return fault.Invalid("a %s name is 1 to 32 letters, digits, dots, dashes or underscores, and %q is not", what, name)
+	}
+	return nil
+}
+
+const selectUsers = `SELECT id, name, admin, paused, preferences, created FROM users `
+
+func scanUser(rows *sql.Rows) (*User, error) {
+	u := new(User)
+	return u, rows.Scan(&u.ID, &u.Name, &u.Admin, &u.Paused, fromJSON{&u.Preferences}, sqlite.Time(&u.Created))
+}
+
+// Users returns every account, oldest first.
+func (s *Store) Users() ([]*User, error) {
+	return sqlite.All(s.db.Reader, scanUser, selectUsers+`ORDER BY id`)
+}
+
+// UserID returns the id of the user with this name, or 0.
+func (s *Store) UserID(name string) (int64, error) {
+	return sqlite.First(s.db.Reader, sqlite.Value[int64], `SELECT id FROM users WHERE name = ?`, name)
+}
+
+// AddUser makes an account. The first is an admin. One without a password can use tokens only.
+func (s *Store) AddUser(name, password string, admin bool) (*User, error) {
+	var hash string
+	err := checkName("user", name)
+	if err == nil && password != "" {
+		hash, err = hashPassword(password)
+	}
+	if err != nil {
+		return nil, err
+	}
+	id, err := s.insert(`INSERT INTO users (name, password, admin, created)
+		VALUES (?, ?, ? OR NOT EXISTS (SELECT 1 FROM users), ?)`, name, hash, admin, now())
+	if sqlite.IsDuplicate(err) {
+		return nil, fault.New(fault.Conflict, "there is a user called %s already", name)
+	} else if err != nil {
+		return nil, err
+	}
+	return sqlite.First(s.db.Reader, scanUser, selectUsers+`WHERE id = ?`, id)
+}
+
+// SaveUser stores an account's standing and preferences.
+func (s *Store) SaveUser(u *User) error {
+	return s.exec(`UPDATE users SET admin = ?, paused = ?, preferences = ? WHERE id = ?`, u.Admin, u.Paused, asJSON(u.Preferences), u.ID)
+}
+
+// DeleteUser removes an account with its networks and credentials.
+func (s *Store) DeleteUser(id int64) error { return s.exec(`DELETE FROM users WHERE id = ?`, id) }
+
+// SetPassword replaces a user's password.
+func (s *Store) SetPassword(id int64, password string) error {
+	hash, err := hashPassword(password)
+	if err != nil {
+		return err
+	}
+	return s.exec(`UPDATE users SET password = ? WHERE id = ?`, hash, id)
+}
+
+// PasswordFits reports whether password is the user's.
+func (s *Store) PasswordFits(id int64, password string) (bool, error) {
+	hash, err := sqlite.First(s.db.Reader, sqlite.Value[string], `SELECT password FROM users WHERE id = ?`, id)
+	return err == nil && passwordFits(hash, password), err
+}

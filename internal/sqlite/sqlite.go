@@ -1,0 +1,187 @@
+// Package sqlite opens and migrates the project's database files.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+	"github.com/pressly/goose/v3"
+)
+
+const (
+	driver     = "lurker-sqlite"
+	maxReaders = 4
+	// Connections close when idle, so that a quiet user holds no files or page cache.
+	idleTime = 30 * time.Second
+)
+
+func init() {
+	sql.Register(driver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		// These pragmas have no DSN form. The heap limit is shared by every open file.
+		_, err := conn.Exec(`PRAGMA soft_heap_limit = 134217728; PRAGMA journal_size_limit = 8388608;
+			PRAGMA temp_store = MEMORY`, nil)
+		return err
+	}})
+}
+
+// DB is one file with a single writing connection and a pool of readers, which WAL keeps out of
+// each other's way.
+type DB struct {
+	Writer, Reader *sql.DB
+}
+
+// Open creates the file if needed and applies the migrations in the folder "migrations" of files.
+func Open(ctx context.Context, path string, files fs.FS) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := createPrivate(path); err != nil {
+		return nil, err
+	}
+	writer, writerErr := connect(path, 1, "_journal_mode=WAL&_synchronous=NORMAL&_foreign_keys=on&_txlock=immediate")
+	reader, readerErr := connect(path, maxReaders, "_query_only=on")
+	if err := errors.Join(writerErr, readerErr); err != nil {
+		return nil, err
+	}
+	db := &DB{writer, reader}
+	if err := migrate(ctx, writer, files); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return db, nil
+}
+
+// createPrivate makes the file before SQLite does, which then gives its WAL the same mode.
+func createPrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func connect(path string, connections int, options string) (*sql.DB, error) {
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=5000&_stmt_cache_size=32&_mutex=no&" + options}
+	db, err := sql.Open(driver, dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	db.SetConnMaxIdleTime(idleTime)
+	return db, nil
+}
+
+func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
+	migrations, err := fs.Sub(files, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, db, migrations)
+	if err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err != nil || current == known {
+		return err
+	}
+	if current > known {
+		return fmt.Errorf("written by a newer lurker (format %d; this one reads up to %d)", current, known)
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// Close closes every connection. The writer goes last, so that it folds the WAL into the file.
+func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
+
+// Transact runs change in a transaction, and commits unless it fails.
+func (db *DB) Transact(change func(*sql.Tx) error) error {
+	tx, err := db.Writer.Begin()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// Each calls visit for each row of a query, until it returns false.
+func Each[T any](db Querier, scan func(*sql.Rows) (T, error), visit func(T) bool, query string, args ...any) error {
+	rows, err := db.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		value, err := scan(rows)
+		if err != nil || !visit(value) {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// All returns every row of a query.
+func All[T any](db Querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	values := []T{}
+	err := Each(db, scan, func(value T) bool {
+		values = append(values, value)
+		return true
+	}, query, args...)
+	return values, err
+}
+
+// First returns the first row of a query, or the zero value if there is none.
+func First[T any](db Querier, scan func(*sql.Rows) (T, error), query string, args ...any) (first T, err error) {
+	err = Each(db, scan, func(value T) bool {
+		first = value
+		return false
+	}, query, args...)
+	return first, err
+}
+
+// Value scans a row of one column.
+func Value[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}
+
+// Time scans Unix milliseconds into t. Zero and NULL give the zero time.
+func Time(t *time.Time) sql.Scanner { return (*millis)(t) }
+
+type millis time.Time
+
+func (m *millis) Scan(value any) error {
+	if ms, _ := value.(int64); ms != 0 {
+		*m = millis(time.UnixMilli(ms).UTC())
+	}
+	return nil
+}
+
+// IsDuplicate reports whether err is the breach of a UNIQUE constraint.
+func IsDuplicate(err error) bool {
+	e, ok := errors.AsType[sqlite3.Error](err)
+	return ok && e.ExtendedCode == sqlite3.ErrConstraintUnique
+}
