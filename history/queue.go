@@ -1,0 +1,134 @@
+package history
+
+import (
+	"slices"
+	"sync"
+
+	"lurker/internal/fault"
+)
+
+// maxQueued bounds the rows that wait for the writer, and so the size of one transaction.
+const maxQueued = 8192
+
+// job is an entry, or a change for which somebody waits.
+type job struct {
+	Entry
+	change func(*txn) error
+	result chan error
+}
+
+func (j *job) weight() int { return max(1, len(j.Messages)) }
+
+// place is a buffer that may not exist yet.
+type place struct {
+	network int64
+	name    string
+}
+
+// queue holds the writer's work. When full it blocks producers, unless storage is failing: then it
+// drops their lines and counts them, so that connections stay up.
+type queue struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	jobs    []job
+	weight  int
+	lost    map[place]int
+	failure error
+
+	closing chan struct{}
+	done    chan struct{}
+}
+
+var errClosed = fault.New(fault.Unavailable, "history is closed")
+
+func newQueue() *queue {
+	q := &queue{lost: map[place]int{}, closing: make(chan struct{}), done: make(chan struct{})}
+	q.changed.L = &q.mu
+	return q
+}
+
+func (q *queue) closed() bool {
+	select {
+	case <-q.closing:
+		return true
+	default:
+		return false
+	}
+}
+
+func (q *queue) put(j job) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.weight >= maxQueued && q.failure == nil && !q.closed() {
+		q.changed.Wait()
+	}
+	switch {
+	case q.closed():
+		return errClosed
+	case q.failure != nil && (j.change != nil || q.weight >= maxQueued):
+		for _, m := range j.Messages {
+			q.lost[place{m.NetworkID, m.Target}]++
+		}
+		return q.failure
+	}
+	q.jobs = append(q.jobs, j)
+	q.weight += j.weight()
+	q.changed.Broadcast()
+	return nil
+}
+
+// take waits for work and returns all of it, or nothing once the queue is closed and empty.
+func (q *queue) take() []job {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.jobs) == 0 && !q.closed() {
+		q.changed.Wait()
+	}
+	jobs := q.jobs
+	q.jobs, q.weight = nil, 0
+	q.changed.Broadcast()
+	return jobs
+}
+
+// fail records that storage does not work, and tells those who wait, here and among taken.
+// It returns the entries among taken, to be tried again.
+func (q *queue) fail(cause error, taken []job) []job {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.failure = fault.New(fault.Unavailable, "history cannot be stored: %v", cause)
+	q.changed.Broadcast()
+	refuse := func(j job) bool {
+		if j.change != nil {
+			j.result <- q.failure
+		}
+		return j.change != nil
+	}
+	q.jobs = slices.DeleteFunc(q.jobs, refuse)
+	return slices.DeleteFunc(taken, refuse)
+}
+
+// resume records that storage works again, and queues what mark makes of each loss.
+func (q *queue) resume(mark func(place, int) Entry) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.failure = nil
+	for where, count := range q.lost {
+		q.jobs = append(q.jobs, job{Entry: mark(where, count)})
+	}
+	clear(q.lost)
+}
+
+func (q *queue) err() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.failure
+}
+
+func (q *queue) close() error {
+	q.mu.Lock()
+	close(q.closing)
+	q.changed.Broadcast()
+	q.mu.Unlock()
+	<-q.done
+	return q.err()
+}
