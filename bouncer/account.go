@@ -1,0 +1,116 @@
+package bouncer
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"lurker/internal/accounts"
+	"lurker/internal/fault"
+	"lurker/internal/irctext"
+)
+
+const (
+	maxRules      = 200
+	maxRuleLength = 200
+	maxTokens     = 200
+)
+
+// SetPassword changes the user's password, and ends the other logins that were made with the old one.
+func (c *Caller) SetPassword(password string) error {
+	if err := c.Require(accounts.Manage); err != nil {
+		return err
+	}
+	if err := c.bouncer.accounts.SetPassword(c.user.id, password); err != nil {
+		return err
+	}
+	c.user.hub.end(func(other *Caller) bool { return other.credential.Kind == ByPassword }, errSignedOut)
+	return nil
+}
+
+// ChangePreferences edits the user's preferences. Rules apply to the lines that arrive from now on.
+func (c *Caller) ChangePreferences(change func(*accounts.Preferences)) error {
+	if err := c.Require(accounts.Manage); err != nil {
+		return err
+	}
+	return c.user.changeAccount(func(account *accounts.User) error {
+		p := &account.Preferences
+		p.Highlights, p.Ignores = slices.Clone(p.Highlights), slices.Clone(p.Ignores)
+		change(p)
+		p.Highlights, p.Ignores = tidyRules(p.Highlights, strings.TrimSpace), tidyRules(p.Ignores, IgnoreMask)
+		for _, rules := range [][]string{p.Highlights, p.Ignores} {
+			if len(rules) > maxRules || slices.ContainsFunc(rules, func(rule string) bool { return len(rule) > maxRuleLength }) {
+				return fault.Invalid("there can be %d rules of each kind, of %d bytes each", maxRules, maxRuleLength)
+			}
+		}
+		return nil
+	})
+}
+
+func tidyRules(rules []string, normalize func(string) string) (tidy []string) {
+	for _, rule := range rules {
+		rule = normalize(rule)
+		if rule != "" && !slices.ContainsFunc(tidy, func(other string) bool { return irctext.Loose.Equal(rule, other) }) {
+			tidy = append(tidy, rule)
+		}
+	}
+	return tidy
+}
+
+// IgnoreMask completes a nick or a user@host to a mask of nick!user@host.
+func IgnoreMask(rule string) string {
+	switch rule = strings.TrimSpace(rule); {
+	case rule == "" || strings.Contains(rule, "!"):
+		return rule
+	case strings.Contains(rule, "@"):
+		return "*!" + rule
+	}
+	return rule + "!*"
+}
+
+// CreateToken returns the secret of a new API token. It cannot be had again.
+func (c *Caller) CreateToken(label string, rights accounts.Rights) (string, error) {
+	tokens, err := c.Tokens()
+	if err == nil {
+		err = c.Require(accounts.Manage)
+	}
+	if err != nil {
+		return "", err
+	}
+	if live := slices.DeleteFunc(tokens, func(t *accounts.Token) bool { return !t.Revoked.IsZero() }); len(live) >= maxTokens {
+		return "", fault.Invalid("an account can have %d tokens; revoke one first", maxTokens)
+	}
+	return c.bouncer.accounts.CreateToken(c.user.id, label, rights)
+}
+
+// requireInPerson lets even a paused user see their credentials and take them back.
+func (c *Caller) requireInPerson() error {
+	if err := c.Require(accounts.Manage); !errors.Is(err, errPaused) {
+		return err
+	}
+	return nil
+}
+
+// Tokens lists the user's API tokens, revoked ones included.
+func (c *Caller) Tokens() ([]*accounts.Token, error) {
+	if err := c.requireInPerson(); err != nil {
+		return nil, err
+	}
+	return c.bouncer.accounts.Tokens(c.user.id)
+}
+
+// RevokeToken ends an API token at once, with the connections that it opened.
+func (c *Caller) RevokeToken(id int64) error {
+	if err := c.requireInPerson(); err != nil {
+		return err
+	}
+	if err := c.bouncer.accounts.RevokeToken(c.user.id, id); err != nil {
+		return err
+	}
+	c.user.signOut(ByToken, id)
+	return nil
+}
+
+func (u *user) signOut(kind CredentialKind, id int64) {
+	u.hub.end(func(c *Caller) bool { return c.credential.Kind == kind && c.credential.ID == id }, errSignedOut)
+}

@@ -1,0 +1,123 @@
+package bouncer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"lurker/history"
+	"lurker/internal/accounts"
+	"lurker/internal/fault"
+	"lurker/internal/irctext"
+)
+
+// Buffers lists a network's buffers, or with the id 0 all: by network, and then newest first.
+func (c *Caller) Buffers(network int64) ([]*history.Buffer, error) {
+	store, err := c.history(accounts.Read, network)
+	if err != nil {
+		return nil, err
+	}
+	return store.Buffers(network)
+}
+
+// FindBuffer returns the buffer that a network would call target, or nil.
+func (c *Caller) FindBuffer(network int64, target string) (*history.Buffer, error) {
+	store, err := c.networkHistory(accounts.Read, network)
+	if err != nil {
+		return nil, err
+	}
+	if target = strings.TrimSpace(target); target == "" {
+		return nil, fault.Invalid("target must be a channel or a nick, and it is blank")
+	}
+	return store.Buffer(network, target)
+}
+
+// Buffer returns a buffer by its id.
+func (c *Caller) Buffer(id int64) (*history.Buffer, error) {
+	_, buffer, err := c.buffer(accounts.Read, id)
+	return buffer, err
+}
+
+func (c *Caller) buffer(scope accounts.Scope, id int64) (*history.Store, *history.Buffer, error) {
+	store, err := c.history(scope, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	buffer, err := store.BufferByID(id)
+	return store, buffer, err
+}
+
+// Page returns a window of a buffer that this caller has looked up.
+func (c *Caller) Page(buffer *history.Buffer, window history.Window) (history.Page, error) {
+	store, err := c.networkHistory(accounts.Read, buffer.NetworkID)
+	if err != nil {
+		return history.Page{}, err
+	}
+	return store.Page(buffer.ID, window)
+}
+
+// Message returns a message by its id.
+func (c *Caller) Message(id int64) (*history.Message, error) {
+	store, err := c.history(accounts.Read, 0)
+	if err != nil {
+		return nil, err
+	}
+	return store.Message(id)
+}
+
+// MessageByMsgID returns the message of a buffer that the network knows by msgid, or nil.
+func (c *Caller) MessageByMsgID(buffer *history.Buffer, msgid string) (*history.Message, error) {
+	store, err := c.networkHistory(accounts.Read, buffer.NetworkID)
+	if err != nil {
+		return nil, err
+	}
+	return store.MessageByMsgID(buffer.ID, msgid)
+}
+
+// MarkRead moves a buffer's read marker forward to a message id.
+func (c *Caller) MarkRead(ctx context.Context, buffer, upTo int64) (*history.Buffer, error) {
+	store, _, err := c.buffer(accounts.ReadWrite, buffer)
+	if err != nil {
+		return nil, err
+	}
+	return c.announceBuffer(store.MarkRead(ctx, buffer, upTo))
+}
+
+func (c *Caller) announceBuffer(buffer *history.Buffer, err error) (*history.Buffer, error) {
+	if err == nil {
+		c.user.hub.publish(&Event{NetworkID: buffer.NetworkID, Buffer: buffer})
+	}
+	return buffer, err
+}
+
+// TargetHint says that a target has no buffer on a network (or for the id 0 on any), and names the closest.
+func (c *Caller) TargetHint(network int64, target string) (string, error) {
+	const most, furthest = 3, 2
+	buffers, err := c.Buffers(network)
+	core := func(name string) string {
+		return irctext.Loose.Fold(strings.TrimLeft(irctext.Truncate(name, 100), "#&"))
+	}
+	wanted := core(strings.TrimSpace(target))
+	distance := func(b *history.Buffer) int {
+		name := core(b.Name)
+		if d := levenshtein.ComputeDistance(wanted, name); d <= furthest || len(wanted) < 3 || !strings.Contains(name, wanted) {
+			return d
+		}
+		return furthest
+	}
+	buffers = slices.DeleteFunc(buffers, func(b *history.Buffer) bool { return b.Kind == history.Server || distance(b) > furthest })
+	slices.SortStableFunc(buffers, func(a, b *history.Buffer) int { return cmp.Compare(distance(a), distance(b)) })
+	var names []string
+	for _, b := range buffers[:min(most, len(buffers))] {
+		names = append(names, b.Name)
+	}
+	hint := fmt.Sprintf("There is no history for %s.", irctext.Truncate(target, 100))
+	if len(names) > 0 {
+		hint += " Did you mean " + strings.Join(names, " or ") + "?"
+	}
+	return hint, err
+}

@@ -1,0 +1,136 @@
+package bouncer
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"lurker/bouncer/link"
+	"lurker/internal/accounts"
+	"lurker/internal/fault"
+	"lurker/internal/irctext"
+)
+
+// Channels returns the channels that the user is in, as last known.
+func (c *Caller) Channels(ctx context.Context, network int64) ([]*link.Channel, error) {
+	n, err := c.network(accounts.Read, network)
+	if err != nil {
+		return nil, err
+	}
+	l, err := n.currentLink()
+	if err != nil {
+		return nil, err
+	}
+	return l.Channels(ctx)
+}
+
+// Channel returns one of them, with its members sorted by nick.
+func (c *Caller) Channel(ctx context.Context, network int64, name string) (*link.Channel, error) {
+	n, err := c.network(accounts.Read, network)
+	if err == nil {
+		err = checkToken("channel", &name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l, err := n.currentLink()
+	if err != nil {
+		return nil, err
+	}
+	channels, err := l.Channels(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if len(channels) == 0 {
+		return nil, fault.Decline("not-in-channel", "you are not in %s", name)
+	}
+	sortByNick(channels[0].Members)
+	return channels[0], nil
+}
+
+func sortByNick(members []link.Member) {
+	type keyed struct {
+		key    string
+		member *link.Member
+	}
+	order := make([]keyed, len(members))
+	for i, member := range slices.Clone(members) {
+		order[i] = keyed{strings.ToLower(member.Nick), &member}
+	}
+	slices.SortFunc(order, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
+	for i := range order {
+		members[i] = *order[i].member
+	}
+}
+
+// onChannel starts a verb that writes to a channel: it checks access, then the arguments, then the link.
+func (c *Caller) onChannel(network int64, channel *string, argumentErr error) (*network, *link.Status, error) {
+	n, err := c.network(accounts.ReadWrite, network)
+	if err = cmp.Or(err, checkToken("channel", channel), argumentErr); err != nil {
+		return nil, nil, err
+	}
+	_, status, err := n.connectedLink()
+	if err == nil && !status.Support.IsChannel(*channel) {
+		err = fault.Decline("not-a-channel", "%s is not a channel; on this network their names start with one of %s",
+			*channel, status.Support.ChannelTypes)
+	}
+	return n, status, err
+}
+
+// Join joins a channel, with its stored key if none is given. It returns the channel that was joined,
+// which is another if the server forwarded us.
+func (c *Caller) Join(ctx context.Context, network int64, channel, key string) (joined string, outcome link.Outcome, err error) {
+	var keyErr error
+	if key = strings.TrimSpace(key); key != "" {
+		keyErr = checkToken("key", &key)
+	}
+	n, status, err := c.onChannel(network, &channel, keyErr)
+	if err == nil {
+		err = checkLength("channel", channel, status.Support, "CHANNELLEN")
+	}
+	if err != nil {
+		return "", outcome, err
+	}
+	key = cmp.Or(key, n.stored.Load().Memory.Channel(status.Support.Casemap, channel).Key)
+	outcome, err = c.sendLine(ctx, n, strings.TrimSpace("JOIN "+channel+" "+key))
+	for _, reply := range outcome.Replies {
+		if reply.Command == "JOIN" {
+			return reply.Param(0), outcome, nil // Some servers refuse first and forward after.
+		} else if reply.Command == "470" {
+			channel = reply.Param(2)
+		}
+	}
+	return channel, outcome, err
+}
+
+// Part leaves a channel. Its history stays.
+func (c *Caller) Part(ctx context.Context, network int64, channel, reason string) (link.Outcome, error) {
+	n, status, err := c.onChannel(network, &channel, checkLine("reason", reason))
+	if err != nil {
+		return link.Outcome{}, err
+	}
+	// Now, and not on the server's word: one that keeps refusing us would never give it.
+	n.stopJoining(status.Support.Casemap, channel)
+	if reason != "" {
+		reason = " :" + reason
+	}
+	return c.sendLine(ctx, n, "PART "+channel+reason)
+}
+
+func (n *network) stopJoining(casemap irctext.Casemap, channel string) {
+	n.remember(func(m *link.Memory) {
+		m.ChangeChannel(casemap, channel, func(saved *link.SavedChannel) { saved.Join = false })
+	})
+}
+
+// SetTopic changes a channel's topic. An empty one clears it.
+func (c *Caller) SetTopic(ctx context.Context, network int64, channel, topic string) (link.Outcome, error) {
+	n, status, err := c.onChannel(network, &channel, checkLine("topic", topic))
+	if err == nil {
+		err = checkLength("topic", topic, status.Support, "TOPICLEN")
+	}
+	if err != nil {
+		return link.Outcome{}, err
+	}
+	return c.sendLine(ctx, n, "TOPIC "+channel+" :"+topic)
+}

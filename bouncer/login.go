@@ -1,0 +1,103 @@
+package bouncer
+
+import (
+	"math"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"lurker/internal/accounts"
+	"lurker/internal/fault"
+)
+
+// TokenCaller returns the caller that an API token stands for.
+func (b *Bouncer) TokenCaller(secret string) (*Caller, error) {
+	token, err := b.accounts.UseToken(secret)
+	if err != nil {
+		return nil, err
+	}
+	if token == nil {
+		return nil, fault.New(fault.Unauthorized, "the token is unknown or revoked")
+	}
+	return b.callerFor(token.UserID, Credential{ByToken, token.ID, token.Label}, token.Rights)
+}
+
+func (b *Bouncer) callerFor(id int64, credential Credential, rights accounts.Rights) (*Caller, error) {
+	u := b.user(id)
+	if u == nil {
+		return nil, errSignedOut
+	}
+	return &Caller{b, u, credential, rights}, nil
+}
+
+// PasswordCaller returns the user in person. Failures from one address are throttled.
+func (b *Bouncer) PasswordCaller(name, password string, from netip.Addr) (*Caller, error) {
+	refund, err := b.logins.charge(name, from)
+	if err != nil {
+		return nil, err
+	}
+	id, err := b.accounts.UserID(name)
+	if err != nil {
+		return nil, err
+	}
+	if fits, err := b.accounts.PasswordFits(id, password); err != nil {
+		return nil, err
+	} else if !fits {
+		return nil, fault.New(fault.Unauthorized, "wrong name or password")
+	}
+	refund()
+	return b.callerFor(id, Credential{Kind: ByPassword}, accounts.Rights{Scope: accounts.Manage})
+}
+
+const (
+	failureInterval    = 30 * time.Second
+	failuresPerAccount = 5
+	failuresPerAddress = 20
+	maxThrottled       = 100_000
+)
+
+// throttle limits failed logins by address, and more tightly by address and name. It does not limit by
+// name alone, or a stranger could lock a user out.
+type throttle struct {
+	mu      sync.Mutex
+	buckets map[attempt]*rate.Limiter
+}
+
+type attempt struct {
+	from netip.Prefix
+	name string
+}
+
+// charge counts an attempt as a failure before it is checked, so that parallel ones count too.
+func (t *throttle) charge(name string, from netip.Addr) (refund func(), err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.buckets) >= maxThrottled || t.buckets == nil {
+		t.buckets = map[attempt]*rate.Limiter{}
+	}
+	from = from.Unmap()
+	block, _ := from.Prefix(min(from.BitLen(), 64)) // One IPv6 customer has a whole /64.
+	now := time.Now()
+	var charges []*rate.Reservation
+	refund = func() {
+		for _, charge := range charges {
+			charge.CancelAt(now)
+		}
+	}
+	for key, burst := range map[attempt]int{
+		{block, ""}: failuresPerAddress, {block, "/" + strings.ToLower(name[:min(len(name), 128)])}: failuresPerAccount,
+	} {
+		if t.buckets[key] == nil {
+			t.buckets[key] = rate.NewLimiter(rate.Every(failureInterval), burst)
+		}
+		charges = append(charges, t.buckets[key].ReserveN(now, 1))
+		if wait := math.Ceil(charges[len(charges)-1].DelayFrom(now).Seconds()); wait > 0 {
+			refund()
+			return nil, fault.New(fault.Throttled, "too many failed logins; try again in %.0f seconds", wait).With("retry_after", wait)
+		}
+	}
+	return refund, nil
+}

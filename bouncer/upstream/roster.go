@@ -1,0 +1,164 @@
+package upstream
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"lurker/bouncer/link"
+	"lurker/internal/irctext"
+)
+
+// These bound what a lying server can make us hold.
+const (
+	maxChannels = 5000
+	maxMembers  = 100_000
+)
+
+// roster is who is where. It outlives a connection, as the last known state, until the next welcome.
+type roster struct {
+	casemap  irctext.Casemap
+	channels map[string]*channel
+	people   map[string]*person // those who share a channel with us
+}
+
+type channel struct {
+	name       string
+	topic      string
+	topicSetBy string
+	topicSetAt time.Time
+	modes      map[string]string
+	members    map[*person]string // to rank modes
+	listed     map[*person]bool   // by the NAMES reply under way
+	surveyed   bool               // its modes and who is away have been asked for
+	replay     replayWatch
+}
+
+type person struct {
+	nick, userhost, account string
+	away                    bool
+	channels                []*channel
+}
+
+func newRoster(casemap irctext.Casemap) roster {
+	return roster{casemap, map[string]*channel{}, map[string]*person{}}
+}
+
+func (r *roster) setCasemap(casemap irctext.Casemap) {
+	if casemap == r.casemap && r.channels != nil {
+		return
+	}
+	old := *r
+	*r = newRoster(casemap)
+	for _, ch := range old.channels {
+		r.channels[casemap.Fold(ch.name)] = ch
+	}
+	for _, p := range old.people {
+		r.people[casemap.Fold(p.nick)] = p
+	}
+}
+
+func (r *roster) channel(name string) *channel { return r.channels[r.casemap.Fold(name)] }
+func (r *roster) person(nick string) *person   { return r.people[r.casemap.Fold(nick)] }
+
+func (r *roster) names() (names []string) {
+	for _, ch := range r.channels {
+		names = append(names, ch.name)
+	}
+	return names
+}
+
+// enter starts a channel afresh, as we join it.
+func (r *roster) enter(name string, at time.Time) {
+	if r.leave(r.channel(name)); r.channels != nil && len(r.channels) < maxChannels {
+		r.channels[r.casemap.Fold(name)] = &channel{
+			name: strings.Clone(name), modes: map[string]string{}, members: map[*person]string{}, replay: newReplayWatch(at),
+		}
+	}
+}
+
+func (r *roster) leave(ch *channel) {
+	if ch != nil {
+		for p := range ch.members {
+			r.remove(ch, p)
+		}
+		delete(r.channels, r.casemap.Fold(ch.name))
+	}
+}
+
+// add makes sure that a nick is in a channel.
+func (r *roster) add(ch *channel, nick, userhost string) *person {
+	p := r.person(nick)
+	if p == nil {
+		if p = (&person{nick: strings.Clone(nick)}); len(r.people) >= maxMembers {
+			return p
+		}
+		r.people[r.casemap.Fold(p.nick)] = p
+	}
+	if userhost != "" && userhost != p.userhost {
+		p.userhost = strings.Clone(userhost)
+	}
+	if _, ok := ch.members[p]; !ok {
+		ch.members[p] = ""
+		p.channels = append(p.channels, ch)
+	}
+	return p
+}
+
+func (r *roster) remove(ch *channel, p *person) {
+	if ch == nil || p == nil {
+		return
+	}
+	delete(ch.members, p)
+	if p.channels = slices.DeleteFunc(p.channels, func(other *channel) bool { return other == ch }); len(p.channels) == 0 {
+		delete(r.people, r.casemap.Fold(p.nick))
+	}
+}
+
+func (r *roster) drop(p *person) {
+	for p != nil && len(p.channels) > 0 {
+		r.remove(p.channels[0], p)
+	}
+}
+
+func (r *roster) rename(p *person, nick string) {
+	if stale := r.person(nick); stale != p {
+		r.drop(stale)
+	}
+	delete(r.people, r.casemap.Fold(p.nick))
+	p.nick = strings.Clone(nick)
+	r.people[r.casemap.Fold(p.nick)] = p
+}
+
+// channelNames returns where a person is, and nothing for a stranger.
+func (p *person) channelNames() (names []string) {
+	for i := 0; p != nil && i < len(p.channels); i++ {
+		names = append(names, p.channels[i].name)
+	}
+	return names
+}
+
+func (r *roster) snapshot(names []string) (channels []*link.Channel) {
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(r.channels))
+	}
+	for _, name := range names {
+		if ch := r.channel(name); ch != nil {
+			channels = append(channels, ch.snapshot())
+		}
+	}
+	return channels
+}
+
+func (ch *channel) snapshot() *link.Channel {
+	copied := &link.Channel{Name: ch.name, Topic: ch.topic, TopicSetBy: ch.topicSetBy, TopicSetAt: ch.topicSetAt,
+		Members: make([]link.Member, 0, len(ch.members))}
+	for _, letter := range slices.Sorted(maps.Keys(ch.modes)) {
+		copied.Modes = append(copied.Modes, irctext.ModeChange{Mode: "+" + letter, Param: ch.modes[letter]})
+	}
+	for p, modes := range ch.members {
+		copied.Members = append(copied.Members, link.Member{Nick: p.nick, Userhost: p.userhost, Account: p.account, Modes: modes, Away: p.away})
+	}
+	return copied
+}

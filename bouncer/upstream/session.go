@@ -1,0 +1,116 @@
+package upstream
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"lurker/bouncer/link"
+	"lurker/history"
+	"lurker/internal/irctext"
+)
+
+// session is the state that lasts for one connection.
+type session struct {
+	wire     *wire
+	endpoint endpoint
+	ended    chan struct{}
+	failure  error // ends the session
+	heardAt  time.Time
+
+	negotiation
+	outbox
+	inflight   []*request   // sent in part or whole, oldest first
+	utterances []*utterance // our own messages, until their fate is known
+
+	welcomed    bool
+	connectedAt time.Time
+	regaining   bool // the nick is a fallback
+	stsDuration *time.Duration
+
+	batches      map[string]*batch
+	replay       replayWatch          // for private messages; channels have their own
+	gapStart     time.Time            // the newest line from before this session
+	filling      map[string]time.Time // targets whose history is asked for, and from when
+	refusedJoins map[string]bool      // to try again once logged in
+	secrets      []string             // sent to services, which may quote them
+	ctcpReplies  *rate.Limiter
+	complaints   *rate.Limiter
+}
+
+func newSession(socket net.Conn, to endpoint, settings link.Settings) *session {
+	charset, _ := irctext.Charset(settings.Charset) // Checked when it was set.
+	return &session{
+		wire: newWire(socket, charset), endpoint: to, ended: make(chan struct{}), heardAt: time.Now(),
+		negotiation: negotiation{offered: map[string]string{}},
+		outbox:      newOutbox(settings),
+		batches:     map[string]*batch{}, refusedJoins: map[string]bool{}, filling: map[string]time.Time{},
+		ctcpReplies: rate.NewLimiter(rate.Every(10*time.Second), 2),
+		complaints:  rate.NewLimiter(rate.Every(time.Minute), 3),
+	}
+}
+
+// fail ends the session. The first cause stands.
+func (s *session) fail(err error) {
+	if s.failure == nil {
+		s.failure = err
+	}
+}
+
+// after runs work on the owner's goroutine in a while, if the session lasts that long.
+func (c *conn) after(delay time.Duration, work func()) *time.Timer {
+	ended := c.ended
+	return time.AfterFunc(delay, func() {
+		select {
+		case <-ended:
+		case c.calls <- func() {
+			if c.session != nil && c.ended == ended {
+				work()
+			}
+		}:
+		}
+	})
+}
+
+// write sends a line at once. It is the only way out, so nothing can put a second command on the wire.
+func (c *conn) write(line string) {
+	if !irctext.IsOneLine(line) {
+		c.host.Log().Error("refused to send a line with a line break in it")
+	} else if !c.wire.send(line) {
+		c.fail(errors.New("the server has stopped reading"))
+	}
+}
+
+// watchSilence finds a dead link, which TCP alone may never report.
+func (c *conn) watchSilence() {
+	interval, silence := c.driver.PingInterval, time.Since(c.heardAt)
+	switch {
+	case silence < interval:
+		c.after(interval-silence, c.watchSilence)
+	case len(c.wire.incoming) > 0: // We were the slow side.
+		c.after(interval, c.watchSilence)
+	default:
+		c.write("PING :lurker")
+		asked := time.Now()
+		c.after(interval, func() {
+			if c.heardAt.Before(asked) && len(c.wire.incoming) == 0 {
+				c.fail(fmt.Errorf("ping timeout: no answer from the server for %s", time.Since(c.heardAt).Round(time.Second)))
+			}
+			c.watchSilence()
+		})
+	}
+}
+
+func (c *conn) receive(item received) {
+	switch {
+	case item.err == nil:
+		c.handle(item.line)
+	case !isBadLine(item.err):
+		c.fail(item.err)
+	case c.complaints.Allow():
+		c.remark(history.Error, "Skipped what the server sent: %v", item.err)
+	}
+}

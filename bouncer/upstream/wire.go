@@ -1,0 +1,102 @@
+package upstream
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"gopkg.in/irc.v4"
+
+	"lurker/internal/irctext"
+)
+
+const (
+	maxUnwritten = 512
+	// How long a closing socket may take to deliver its last lines.
+	lingerTime = time.Second
+)
+
+// wire moves lines between a socket and the owner, so that the owner never waits on the network.
+type wire struct {
+	socket   net.Conn
+	incoming chan []received
+	outgoing chan string
+	finished chan struct{}
+}
+
+// received is a line, or why there is none.
+type received struct {
+	line *irc.Message
+	err  error
+}
+
+func newWire(socket net.Conn, charset encoding.Encoding) *wire {
+	w := &wire{socket, make(chan []received, 1), make(chan string, maxUnwritten), make(chan struct{})}
+	go w.read(irctext.NewReader(socket, irctext.MaxLine, charset))
+	go w.write()
+	return w
+}
+
+func isBadLine(err error) bool {
+	return errors.Is(err, irctext.ErrTooLong) || errors.Is(err, irctext.ErrMalformed)
+}
+
+// read hands over all that each read of the socket brings, which under load is hundreds of lines.
+func (w *wire) read(reader *irctext.Reader) {
+	defer close(w.incoming)
+	var batch []received
+	for {
+		line, err := reader.Next()
+		if err != nil && !isBadLine(err) {
+			if errors.Is(err, io.EOF) {
+				err = errors.New("closed by the server")
+			}
+			w.incoming <- append(batch, received{err: fmt.Errorf("connection lost: %w", err)})
+			return
+		}
+		if batch = append(batch, received{line, err}); err != nil || !reader.HasLine() {
+			w.incoming <- batch
+			batch = nil
+		}
+	}
+}
+
+func (w *wire) write() {
+	defer close(w.finished)
+	for line := range w.outgoing {
+		lines := append([]byte(line), "\r\n"...)
+		for range len(w.outgoing) {
+			lines = append(append(lines, <-w.outgoing...), "\r\n"...)
+		}
+		if _, err := w.socket.Write(lines); err != nil {
+			return // The reader reports the loss.
+		}
+	}
+}
+
+// send queues a line, unless too many are waiting.
+func (w *wire) send(line string) bool {
+	select {
+	case w.outgoing <- line:
+		return true
+	default:
+		return false
+	}
+}
+
+// close delivers what is queued. It then lets the server close first, because closing a socket with
+// unread data resets it, and the server might never see the QUIT.
+func (w *wire) close() {
+	_ = w.socket.SetDeadline(time.Now().Add(lingerTime))
+	close(w.outgoing)
+	<-w.finished
+	if half, ok := w.socket.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	}
+	for range w.incoming {
+	}
+	w.socket.Close()
+}
