@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"lurker/internal/rig"
+)
+
+const historyCaps = modernCaps + " draft/chathistory"
+
+func TestServerReplayIsStoredOnce(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: modernCaps})
+	at := stamp(-time.Hour)
+	replay := []string{
+		"@msgid=m1;time=" + at + " :otto PRIVMSG #tea :wren: with an id",
+		"@time=" + at + " :otto PRIVMSG #tea :without an id",
+		"@time=" + at + " :pia PRIVMSG #tea :without an id",
+	}
+	s.play(replay...)
+	s.drop()
+	s.play(replay...)
+	s.restart()
+	s.play(rig.Batch("chathistory #tea", replay...)...)
+
+	now := stamp(0)
+	s.hear("again", "again")
+	s.play("@msgid=m2;time="+now+" :otto PRIVMSG #tea :twin", "@msgid=m3;time="+now+" :otto PRIVMSG #tea :twin")
+	rig.Equal(t, s.Texts("#tea"), []string{"wren: with an id", "without an id", "without an id", "again", "again", "twin", "twin"})
+}
+
+// archive answers CHATHISTORY for #tea from lines that have ids m0, m1… and rising times.
+type archive struct{ lines, times []string }
+
+func newArchive(texts []string) (a archive) {
+	start := time.Now().Add(time.Second)
+	for i, text := range texts {
+		at := start.Add(time.Duration(i) * time.Millisecond).UTC().Format("2006-01-02T15:04:05.000Z")
+		a.times = append(a.times, at)
+		a.lines = append(a.lines, fmt.Sprintf("@msgid=m%d;time=%s :otto!o@users.test PRIVMSG #tea :%s", i, at, text))
+	}
+	return a
+}
+
+func (a archive) answer(_ *rig.Conn, request rig.Line) []string {
+	if request.Param(1) != "#tea" {
+		return rig.Batch("chathistory " + request.Param(1))
+	}
+	first := 0
+	for i, at := range a.times {
+		if bound, ok := strings.CutPrefix(request.Param(2), "timestamp="); ok && at <= bound || request.Param(2) == fmt.Sprint("msgid=m", i) {
+			first = i + 1
+		}
+	}
+	var limit int
+	_, _ = fmt.Sscan(request.Trailing(), &limit) // A bad limit gets no lines.
+	lines := a.lines[first:]
+	if request.Param(0) == "LATEST" {
+		return rig.Batch("chathistory #tea", lines[max(0, len(lines)-limit):]...)
+	}
+	return rig.Batch("chathistory #tea", lines[:min(len(lines), limit)]...)
+}
+
+func TestChatHistoryFillsTheGap(t *testing.T) {
+	t.Parallel()
+	for name, interrupt := range map[string]func(*stage){"reconnect": (*stage).drop, "restart": (*stage).restart} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := boot(t, rig.ServerConfig{Caps: historyCaps, ISupport: "CHATHISTORY=10"})
+			texts := numbered("line %d", 0, 27)
+			a := newArchive(texts)
+			s.play(a.lines[:2]...)
+			cursor := s.AwaitText("#tea", "line 1").Get("id").Int()
+			s.irc.Handle("CHATHISTORY", a.answer)
+			interrupt(s)
+
+			rig.Becomes(t, func() []string { return s.Texts("#tea") }, texts)
+			s.AwaitText("#tea", "line 26").Want(`{"time":%q,"msgid":"m26"}`, a.times[26])
+			missed := s.Call("recent_messages", "target", "#tea", "after", cursor).Strings(`messages.#(type=="message")#.text`)
+			rig.Equal(t, missed, texts[2:], "what a poller sees")
+			for _, request := range s.irc.Lines("CHATHISTORY") {
+				rig.Equal(t, request.Trailing(), "10", "the limit in", request.Raw)
+			}
+		})
+	}
+}
+
+func TestReplayChangesNoStateAndDrawsNoAnswer(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: historyCaps})
+	s.play(":otto TOPIC #tea :today")
+	s.play(rig.Batch("chathistory #tea", prefixed("@time="+stamp(-time.Hour)+" ", []string{
+		":kit JOIN #tea", ":otto MODE #tea +o pia", ":otto TOPIC #tea :yesterday", ":otto KICK #tea wren :out", ":otto QUIT :bye",
+		":pia PRIVMSG #tea :\x01VERSION\x01", ":wren PRIVMSG #tea :from my other client",
+	})...)...)
+	rig.Equal(t, s.Members("#tea"), "otto pia wren")
+	s.OK("get_topic", "channel", "#tea").Want(`{"topic":"today"}`)
+	s.AwaitText("#tea", "from my other client").Want(`{"self":true}`)
+	s.requireSilence()
+}
