@@ -55,13 +55,15 @@ type Flags uint32
 
 // The flags of a row.
 const (
-	Self       Flags = 1 << iota // chat that the user sent
-	Mention                      // holds the user's nick or one of their words
-	Direct                       // said to the user in private
-	Ignored                      // from someone whom the user ignores
-	Bookmarked                   // saved by the user
-	Imported                     // from another program's log; never unread
-	Edited                       // changed after it was sent
+	Self        Flags = 1 << iota // chat that the user sent
+	Mention                       // holds the user's nick or one of their words
+	Direct                        // said to the user in private
+	Ignored                       // from someone whom the user ignores
+	Bookmarked                    // saved by the user
+	Imported                      // from another program's log; never unread
+	Edited                        // changed after it was sent
+	Encrypted                     // travelled encrypted
+	Unencrypted                   // arrived in the clear on an encrypted channel
 )
 
 // Placement says what becomes of a message whose buffer does not exist.
@@ -114,6 +116,7 @@ type Extra struct {
 	Numeric      string               `json:"numeric,omitempty"`
 	StatusPrefix string               `json:"statusPrefix,omitempty"` // the line went to this rank only
 	ReplyTo      string               `json:"replyTo,omitempty"`      // a msgid
+	Agent        string               `json:"agent,omitempty"`        // the label of the token that sent the line
 	Modes        []irctext.ModeChange `json:"modes,omitempty"`
 }
 
