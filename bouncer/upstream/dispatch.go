@@ -117,7 +117,7 @@ func (c *conn) handle(line *irc.Message) {
 		c.onHistoricLine(in)
 		return
 	}
-	if in.request = c.attribute(in); in.request != nil {
+	if in.request = c.attribute(in, command.audience); in.request != nil {
 		in.event.Origin, in.event.Private = in.request.Origin, numeric && !in.isNews()
 	}
 	// The registration burst is no use to a client, which is welcomed on its own terms.

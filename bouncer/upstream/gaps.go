@@ -50,7 +50,7 @@ func (c *conn) continueGap(g *gap) {
 	key := c.roster.casemap.Fold(g.target)
 	after, asked := c.filling[key]
 	delete(c.filling, key)
-	if asked && g.lines >= c.historyPage() && g.last.Before(c.heardAt) {
+	if asked && g.lines >= c.historyPage() {
 		if !g.last.After(after) { // A whole page within one millisecond.
 			g.last = after.Add(time.Millisecond)
 		}

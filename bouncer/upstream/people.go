@@ -36,6 +36,9 @@ func (c *conn) onNick(in *incoming) {
 	if !irctext.IsToken(nick) {
 		return
 	}
+	if in.request != nil && in.request.has("NICK") && in.Name == nick {
+		in.Name = c.status.Nick // InspIRCd 3 puts the new nick in the prefix of a labeled NICK.
+	}
 	c.recordEverywhere(in, history.Nick, "", history.Extra{NewNick: nick})
 	if p := c.roster.person(in.Name); p != nil {
 		c.roster.rename(p, nick)

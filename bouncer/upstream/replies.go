@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -68,7 +67,7 @@ func (r *request) has(command string) bool {
 }
 
 // attribute returns the request that a line answers, or nil.
-func (c *conn) attribute(in *incoming) *request {
+func (c *conn) attribute(in *incoming, audience audience) *request {
 	if len(c.inflight) == 0 {
 		return nil
 	}
@@ -96,10 +95,16 @@ func (c *conn) attribute(in *incoming) *request {
 	}
 	awaits := func(r *request) bool { return slices.Contains(r.awaited, endOf[in.Command]) }
 	// A JOIN draws a list of names too.
-	return cmp.Or(c.oldest(func(r *request) bool {
+	if r := c.oldest(func(r *request) bool {
 		return awaits(r) || endOf[in.Command] == "366" && beforeFence(r) && r.has("JOIN")
-	}),
-		c.oldest(beforeFence))
+	}); r != nil {
+		return r
+	}
+	// What is left is a guess. The link's own requests hide their replies, so they take only state.
+	if r := c.oldest(beforeFence); r != nil && (r.Origin != nil || audience == state) {
+		return r
+	}
+	return nil
 }
 
 func (c *conn) oldest(fits func(*request) bool) *request {

@@ -159,7 +159,8 @@ func TestOriginIsChecked(t *testing.T) {
 		"http://lurker.test":            http.StatusForbidden,
 		"https://elsewhere.test":        http.StatusForbidden,
 		"https://lurker.test.else.test": http.StatusForbidden,
-		"http://127.0.0.1:1":            http.StatusForbidden,
+		"http://localhost:6274":         http.StatusOK, // a local tool, such as the MCP inspector
+		"http://localhost.else.test":    http.StatusForbidden,
 		"null":                          http.StatusForbidden,
 	} {
 		rig.Equal(t, s.Caller.With("Origin", origin).RPC("tools/list").Status, status, "Origin", origin)

@@ -118,7 +118,7 @@ func (s *stage) addNetwork(name string) *stage {
 func (s *stage) play(lines ...string) {
 	s.t.Helper()
 	marker := rand.Text()
-	s.irc.Send(append(lines, "372 wren :"+marker)...)
+	s.irc.Send(append(slices.Clip(lines), "372 wren :"+marker)...)
 	s.AwaitRow(s.ServerBuffer, fmt.Sprintf(`text%%"*%s"`, marker))
 }
 

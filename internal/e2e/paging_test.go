@@ -47,7 +47,7 @@ func TestPagingByID(t *testing.T) {
 		{[]any{"after", ids[4]}, 5, 14, true, true},
 		{[]any{"after", ids[20]}, 21, 30, true, false},
 		{[]any{"after", ids[29]}, 0, 0, true, false},
-		{[]any{"after", ids[4], "before", ids[8]}, 5, 8, true, true},
+		{[]any{"after", ids[4], "before", ids[8]}, 5, 8, true, false}, // or a loop on hasNewer would never end
 		{[]any{"around", ids[15]}, 11, 20, true, true},
 	} {
 		page := s.Call("recent_messages", append(c.args, "target", "otto", "limit", 9)...)

@@ -161,6 +161,7 @@ func TestToolsDescribeThemselves(t *testing.T) {
 	for name, args := range allTools {
 		tool := list.At(`#(name=="` + name + `")`)
 		_, readOnly := readTools[name]
+		readOnly = readOnly || name == "whois" || name == "get_mode_list" // They use the link, and change nothing.
 		rig.Equal(t, tool.Get("annotations.readOnlyHint").Bool(), readOnly, name, "is read-only")
 		rig.Equal(t, tool.Get("title").Str != "" && len(tool.Get("description").Str) > 30, true, name, "has a title and a description")
 

@@ -132,7 +132,7 @@ func TestMalformedLinesLoseNothing(t *testing.T) {
 		bad = append(bad, ":irc.test "+numeric, numeric+" wren", numeric+" wren #gone")
 	}
 	s.hear("before")
-	s.play(bad...)
+	s.play(append(bad, "305 wren :Back, after the 306 among those")...)
 	s.irc.Write("@time=never  :otto!o@h  PRIVMSG  #tea  :odd but clear\n:otto!o@h PRIV")
 	s.AwaitText("#tea", "odd but clear")
 	s.irc.Write("MSG #tea :in two parts\r\n")
@@ -164,4 +164,18 @@ func TestEndlessLineIsReportedAndLosesNothing(t *testing.T) {
 		return len(s.Search("after")) > 0
 	})
 	rig.Equal(t, slices.Compact(s.Texts("#tea")), []string{"before", "after"})
+}
+
+func TestOwnQueriesHideNoUnrelatedLine(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, rig.ServerConfig{})
+	for _, query := range []string{"MODE #tea", "WHO #tea"} {
+		s.irc.Handle(query, func(c *rig.Conn, line rig.Line) []string {
+			return append(c.Usual(line), "372 wren :during "+query)
+		})
+	}
+	s.Start()
+	s.AwaitText(s.ServerBuffer, "during MODE #tea")
+	s.AwaitText(s.ServerBuffer, "during WHO #tea")
+	s.History(s.ServerBuffer).Lacks(`#(numeric=="324")`, `#(numeric=="315")`)
 }

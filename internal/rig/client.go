@@ -3,6 +3,7 @@ package rig
 import (
 	"crypto/rand"
 	"net"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -50,7 +51,7 @@ func (c *Client) Send(lines ...string) { writeLines(c.conn, lines) }
 func (c *Client) Do(lines ...string) {
 	c.t.Helper()
 	token := rand.Text()
-	c.Send(append(lines, "PING "+token)...)
+	c.Send(append(slices.Clip(lines), "PING "+token)...)
 	c.AwaitMention("PONG", token)
 }
 

@@ -66,7 +66,7 @@ func (p *Product) checkHealth(log string) {
 // Command prepares `lurker ARGS…` on the data folder, for [Spawn].
 func (p *Product) Command(args ...string) *exec.Cmd {
 	p.t.Helper()
-	cmd := exec.Command(Binary(p.t), slices.Concat(args, []string{"--data-dir", p.DataDir})...)
+	cmd := exec.Command(Binary(p.t), slices.Concat(args, []string{"--data-dir=" + p.DataDir})...)
 	cmd.Env = p.Env
 	cmd.Dir = filepath.Dir(p.DataDir)
 	return cmd

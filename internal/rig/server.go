@@ -152,7 +152,7 @@ func (s *Server) Write(data string) bool {
 func (s *Server) Do(lines ...string) {
 	s.t.Helper()
 	token := rand.Text()
-	s.Send(append(lines, "PING "+token)...)
+	s.Send(append(slices.Clip(lines), "PING "+token)...)
 	s.AwaitMention("PONG", token)
 }
 
