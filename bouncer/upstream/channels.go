@@ -12,9 +12,6 @@ import (
 	"lurker/internal/irctext"
 )
 
-// WHO on a larger channel costs more than knowing who is away is worth.
-const maxWhoMembers = 2000
-
 // join packs channels into as few lines as the server takes.
 func (c *conn) join(channels []link.SavedChannel) {
 	// Keys go by position, so the channels that have one come first.
@@ -95,7 +92,7 @@ func (c *conn) onOwnJoin(in *incoming, name string) {
 	key := c.keyUsed(name)
 	c.remember(name, func(saved *link.SavedChannel) { saved.Join, saved.Key = true, cmp.Or(key, saved.Key) })
 	delete(c.refusedJoins, c.roster.casemap.Fold(name))
-	if c.status.Caps["draft/chathistory"] {
+	if c.hasHistory() {
 		c.fillGap(name, c.host.LastSeen(name))
 	}
 }
@@ -235,9 +232,8 @@ func (c *conn) onEndOfNames(in *incoming) {
 	in.event.Changed = []string{ch.name}
 	if !ch.surveyed {
 		ch.surveyed = true
-		if c.inquire("MODE " + ch.name); len(ch.members) <= maxWhoMembers {
-			c.inquire("WHO " + ch.name)
-		}
+		c.inquire("MODE " + ch.name)
+		c.askWhoIsAway(ch)
 	}
 }
 

@@ -37,8 +37,9 @@ type conn struct {
 
 	status      link.Status
 	roster      roster
-	upgradePort string // from STS, until a TLS connection has stated its policy
-	*session           // nil between connections
+	filling     map[string]fill // by target
+	upgradePort string          // from STS, until a TLS connection has stated its policy
+	*session                    // nil between connections
 }
 
 // farewell is the reason given to Close.
@@ -48,7 +49,7 @@ func (f farewell) Error() string { return string(f) }
 
 // Open implements [link.Driver].
 func (d *Driver) Open(settings link.Settings, host link.Host) link.Link {
-	c := &conn{driver: d, settings: settings, host: host, calls: make(chan func()), done: make(chan struct{})}
+	c := &conn{driver: d, settings: settings, host: host, calls: make(chan func()), done: make(chan struct{}), filling: map[string]fill{}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.status = link.Status{State: link.Connecting, Nick: c.wantedNick(), Support: irctext.DefaultSupport}
 	c.shared.Store(new(c.status))

@@ -16,6 +16,7 @@ import (
 type incoming struct {
 	*irc.Message
 	time    time.Time
+	server  string // the name of the one that we are connected to
 	batch   *batch // which holds the line
 	closes  *batch
 	request *request // which drew the line, if any
@@ -101,7 +102,7 @@ var commands = map[string]command{
 }
 
 func (c *conn) handle(line *irc.Message) {
-	in := &incoming{Message: line, time: c.heardAt}
+	in := &incoming{Message: line, time: c.heardAt, server: c.serverName}
 	if sent, err := time.Parse(time.RFC3339, line.Tags["time"]); err == nil && sent.Unix() > 0 {
 		in.time = sent
 	}
@@ -164,7 +165,7 @@ func (in *incoming) userhost() string {
 }
 
 func (in *incoming) isFromServer() bool {
-	return in.User == "" && (in.Name == "" || strings.Contains(in.Name, "."))
+	return in.User == "" && (in.Name == "" || in.Name == in.server || strings.Contains(in.Name, "."))
 }
 
 func (c *conn) isMe(nick string) bool { return c.status.Support.Casemap.Equal(nick, c.status.Nick) }

@@ -2,6 +2,8 @@ package upstream
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,26 +35,43 @@ type gap struct {
 	last   time.Time
 }
 
+// fill is history that we have asked for and not yet got in full.
+type fill struct {
+	target string
+	after  time.Time
+}
+
+func (c *conn) hasHistory() bool {
+	return c.status.Caps["draft/chathistory"] && c.status.Caps["server-time"]
+}
+
 func (c *conn) historyPage() int { return min(c.status.Support.Limit("CHATHISTORY", 100), 500) }
 
-// fillGap asks for what was said after a time.
+// fillGap asks for what was said after a time, or from where a lost connection cut the last fill short.
 func (c *conn) fillGap(target string, after time.Time) {
-	if !c.status.Caps["draft/chathistory"] || after.IsZero() || !irctext.IsToken(target) {
+	key := c.roster.casemap.Fold(target)
+	if unfinished, ok := c.filling[key]; ok && unfinished.after.Before(after) {
+		after = unfinished.after
+	}
+	if !c.hasHistory() || after.IsZero() || !irctext.IsToken(target) || len(c.filling) > maxChannels {
 		return
 	}
-	c.filling[c.roster.casemap.Fold(target)] = after
+	c.filling[key] = fill{target, after}
 	// Other lines may share the last one's millisecond; history drops the doubles.
-	c.post(link.Request{Quiet: true, Lines: []string{fmt.Sprintf("CHATHISTORY AFTER %s timestamp=%s %d",
-		target, irctext.FormatTime(after.Add(-time.Millisecond)), c.historyPage())}})
+	c.inquire(fmt.Sprintf("CHATHISTORY AFTER %s timestamp=%s %d", target, irctext.FormatTime(after.Add(-time.Millisecond)), c.historyPage()))
+	// Ahead of the surveys: the longer it waits, the more live lines are stored before it.
+	for i := len(c.background) - 1; i > 0 && !c.background[i-1].has("CHATHISTORY"); i-- {
+		c.background[i-1], c.background[i] = c.background[i], c.background[i-1]
+	}
 }
 
 func (c *conn) continueGap(g *gap) {
 	key := c.roster.casemap.Fold(g.target)
-	after, asked := c.filling[key]
+	asked, ok := c.filling[key]
 	delete(c.filling, key)
-	if asked && g.lines >= c.historyPage() {
-		if !g.last.After(after) { // A whole page within one millisecond.
-			g.last = after.Add(time.Millisecond)
+	if ok && g.lines >= c.historyPage() && !g.last.Before(asked.after) {
+		if g.last.Equal(asked.after) { // A whole page within one millisecond.
+			g.last = g.last.Add(time.Millisecond)
 		}
 		c.fillGap(g.target, g.last)
 	}
@@ -60,14 +79,21 @@ func (c *conn) continueGap(g *gap) {
 
 // fillPrivateGaps asks who wrote to us while we were gone.
 func (c *conn) fillPrivateGaps() {
-	if c.status.Caps["draft/chathistory"] && !c.gapStart.IsZero() {
-		c.post(link.Request{Quiet: true, Lines: []string{fmt.Sprintf("CHATHISTORY TARGETS timestamp=%s timestamp=%s %d",
-			irctext.FormatTime(c.gapStart), irctext.FormatTime(time.Now().Add(time.Hour)), c.historyPage())}})
+	if !c.hasHistory() || c.gapStart.IsZero() {
+		return
 	}
+	for _, unfinished := range slices.Collect(maps.Values(c.filling)) {
+		if !c.status.Support.IsChannel(unfinished.target) {
+			c.fillGap(unfinished.target, unfinished.after)
+		}
+	}
+	c.post(link.Request{Quiet: true, Lines: []string{fmt.Sprintf("CHATHISTORY TARGETS timestamp=%s timestamp=%s %d",
+		irctext.FormatTime(c.gapStart), irctext.FormatTime(time.Now().Add(time.Hour)), c.historyPage())}})
 }
 
 func (c *conn) onHistoryTarget(in *incoming) {
-	if target := in.Params[1]; strings.EqualFold(in.Params[0], "TARGETS") && !c.status.Support.IsChannel(target) && len(c.filling) < maxChannels {
+	target := in.Params[1]
+	if _, asked := c.filling[c.roster.casemap.Fold(target)]; !asked && strings.EqualFold(in.Params[0], "TARGETS") && !c.status.Support.IsChannel(target) {
 		c.fillGap(target, c.gapStart)
 	}
 }

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"strings"
+	"time"
 
 	"lurker/bouncer/link"
 	"lurker/history"
@@ -52,7 +53,8 @@ func (c *conn) onNick(in *incoming) {
 		c.host.Remember(func(m *link.Memory) { m.Nick = nick })
 	}
 	c.status.Nick = nick
-	c.regaining = c.regaining && !c.isMe(c.wantedNick())
+	// After a collision the server names us by an id, which starts with a digit.
+	c.regaining = (c.regaining || '0' <= nick[0] && nick[0] <= '9') && !c.isMe(c.wantedNick())
 	c.publishStatus()
 }
 
@@ -102,6 +104,30 @@ func (c *conn) setUserhost(userhost string) {
 		c.status.Userhost = userhost
 		c.publishStatus()
 	}
+}
+
+// WHO on a larger channel costs more than knowing who is away is worth.
+const (
+	maxWhoMembers    = 2000
+	maxPolledMembers = 200
+)
+
+func (c *conn) askWhoIsAway(ch *channel) {
+	if size := len(ch.members); size <= maxPolledMembers || size <= maxWhoMembers && c.status.Caps["away-notify"] {
+		c.inquire("WHO " + ch.name)
+	}
+}
+
+func (c *conn) awayInterval() time.Duration { return 5 * c.driver.PingInterval }
+
+// pollAway keeps away states fresh where the server does not report their changes.
+func (c *conn) pollAway() {
+	if !c.status.Caps["away-notify"] && len(c.background) == 0 {
+		for _, ch := range c.roster.channels {
+			c.askWhoIsAway(ch)
+		}
+	}
+	c.after(c.awayInterval(), c.pollAway)
 }
 
 func (c *conn) onWho(in *incoming) {

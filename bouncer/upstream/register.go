@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -77,7 +78,14 @@ func (c *conn) introduce() {
 	}
 	c.nickAttempts = 1
 	c.write("NICK " + c.wantedNick())
-	c.write(fmt.Sprintf("USER %s 0 * :%s", cmp.Or(c.settings.Username, c.settings.Nick), cmp.Or(c.settings.Realname, c.settings.Nick)))
+	c.write(fmt.Sprintf("USER %s 0 * :%s", c.username(), cmp.Or(c.settings.Realname, c.settings.Nick)))
+}
+
+var notInUsername = regexp.MustCompile(`^[^A-Za-z0-9]+|[^A-Za-z0-9_-]`)
+
+// username defaults to the part of the nick that every server takes: some hang up on a | or [ there.
+func (c *conn) username() string {
+	return cmp.Or(c.settings.Username, notInUsername.ReplaceAllString(c.settings.Nick, ""), "lurker")
 }
 
 func (c *conn) onCap(in *incoming) {
@@ -180,7 +188,7 @@ func (c *conn) onWelcome(in *incoming) {
 		c.failSASL("the server does not offer it")
 		return
 	}
-	c.welcomed, c.capEnded = true, true
+	c.welcomed, c.capEnded, c.serverName = true, true, in.Name
 	c.replay = newReplayWatch(in.time)
 	c.status.Nick, c.status.Support = in.Params[0], irctext.DefaultSupport
 	in.event.Changed = c.roster.names()
@@ -225,16 +233,16 @@ func (c *conn) finishRegistration() {
 	c.fillPrivateGaps()
 	// A server that cuts a long nick short has given us all that it will.
 	limit := c.status.Support.Limit("NICKLEN", irctext.Unlimited)
-	if c.regaining = !c.isMe(irctext.Truncate(c.wantedNick(), limit)); c.regaining {
-		c.after(regainInterval, c.keepRegaining)
-	}
+	c.regaining = !c.isMe(irctext.Truncate(c.wantedNick(), limit))
+	c.after(regainInterval, c.keepRegaining)
+	c.after(c.awayInterval(), c.pollAway)
 }
 
 func (c *conn) keepRegaining() {
 	if c.regaining {
 		c.regain()
-		c.after(regainInterval, c.keepRegaining)
 	}
+	c.after(regainInterval, c.keepRegaining)
 }
 
 func (c *conn) regain() { c.post(link.Request{Lines: []string{"NICK " + c.wantedNick()}, Quiet: true}) }

@@ -3,6 +3,8 @@ package upstream
 import (
 	"cmp"
 	"encoding/base64"
+	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,6 +35,16 @@ func (m oneStep) Valid() bool                 { return true }
 type scramSHA256 struct{ *scram.ClientConversation }
 
 func (scramSHA256) name() string { return "SCRAM-SHA-256" }
+
+// Step refuses ten million rounds or more, with which a server could keep a core busy for minutes.
+func (m scramSHA256) Step(challenge string) (string, error) {
+	if endlessRounds.MatchString(challenge) {
+		return "", errors.New("the server asks for too many SCRAM iterations")
+	}
+	return m.ClientConversation.Step(challenge)
+}
+
+var endlessRounds = regexp.MustCompile(`,i=[^,]{8}`)
 
 // newMechanism returns nil if the settings ask for no SASL.
 func newMechanism(s link.Settings) (mechanism, error) {

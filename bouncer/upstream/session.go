@@ -27,16 +27,16 @@ type session struct {
 	utterances []*utterance // our own messages, until their fate is known
 
 	welcomed    bool
+	serverName  string
 	connectedAt time.Time
 	regaining   bool // the nick is a fallback
 	stsDuration *time.Duration
 
 	batches      map[string]*batch
-	replay       replayWatch          // for private messages; channels have their own
-	gapStart     time.Time            // the newest line from before this session
-	filling      map[string]time.Time // targets whose history is asked for, and from when
-	refusedJoins map[string]bool      // to try again once logged in
-	secrets      []string             // sent to services, which may quote them
+	replay       replayWatch     // for private messages; channels have their own
+	gapStart     time.Time       // the newest line from before this session
+	refusedJoins map[string]bool // to try again once logged in
+	secrets      []string        // sent to services, which may quote them
 	ctcpReplies  *rate.Limiter
 	complaints   *rate.Limiter
 }
@@ -47,7 +47,7 @@ func newSession(socket net.Conn, to endpoint, settings link.Settings) *session {
 		wire: newWire(socket, charset), endpoint: to, ended: make(chan struct{}), heardAt: time.Now(),
 		negotiation: negotiation{offered: map[string]string{}},
 		outbox:      newOutbox(settings),
-		batches:     map[string]*batch{}, refusedJoins: map[string]bool{}, filling: map[string]time.Time{},
+		batches:     map[string]*batch{}, refusedJoins: map[string]bool{},
 		ctcpReplies: rate.NewLimiter(rate.Every(10*time.Second), 2),
 		complaints:  rate.NewLimiter(rate.Every(time.Minute), 3),
 	}

@@ -5,7 +5,6 @@ package dialer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -25,10 +24,15 @@ var ErrPrivate = errors.New("private and loopback addresses are closed to this a
 // Dialer reaches public addresses, and private ones if told so.
 type Dialer struct {
 	AllowPrivate bool
+	// Refusal, if set, is the answer to every dial.
+	Refusal error
 }
 
 // DialContext connects to address. The policy sees the resolved address, so DNS cannot mislead it.
 func (d Dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	if d.Refusal != nil {
+		return nil, d.Refusal
+	}
 	dialer := net.Dialer{Timeout: timeout, Control: func(_, resolved string, _ syscall.RawConn) error {
 		if target, err := netip.ParseAddrPort(resolved); !d.AllowPrivate && (err != nil || !IsPublic(target.Addr())) {
 			return ErrPrivate
@@ -54,7 +58,7 @@ func (d Dialer) Through(proxyURL string) (proxy.ContextDialer, error) {
 			return socks.(proxy.ContextDialer), nil
 		}
 	}
-	return nil, fmt.Errorf("the proxy must be written socks5://[USER:PASSWORD@]HOST:PORT")
+	return nil, errors.New("the proxy must be written socks5://[USER:PASSWORD@]HOST:PORT")
 }
 
 // HTTPClient returns a client that obeys the policy and follows no redirects.

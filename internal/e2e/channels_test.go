@@ -161,3 +161,13 @@ func TestTopic(t *testing.T) {
 	rig.Equal(t, s.irc.Lines("TOPIC")[1].Raw, "TOPIC #tea :")
 	s.Declines("not-in-channel", "get_topic", "channel", "#den")
 }
+
+func TestAwayIsPolledWhereTheServerDoesNotReportIt(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, rig.ServerConfig{})
+	s.Env = append(s.Env, "LURKER_PING_INTERVAL=1s")
+	s.Start()
+	s.irc.Await("WHO #tea")
+	s.irc.On("WHO #tea", "352 wren #tea o users.test irc.test otto G :0 Otto", "315 wren #tea :End of WHO")
+	s.AwaitMembers("#tea", "otto(away) pia wren")
+}

@@ -187,3 +187,8 @@ func TestRealCapabilitiesKeepMembersRight(t *testing.T) {
 	b.AwaitMembers("#tea", "otter+ov wren")
 	rig.Contains(t, readable(b.Network), "enough")
 }
+
+func TestNickThatIsNoValidUsernameConnects(t *testing.T) {
+	t.Parallel()
+	rig.Boot(t, rig.NgIRCd(t).URL, "--nick", "[wren]|work").State().Want(`{"nick":"[wren]|work"}`)
+}

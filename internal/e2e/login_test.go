@@ -229,3 +229,25 @@ func TestChosenNickAndAwayOutliveTheLink(t *testing.T) {
 	s.OK("set_away").Want(`{"away":false}`)
 	s.AwaitMembers("#tea", "otto pia robin")
 }
+
+func TestNickIsRegainedAfterACollision(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{})
+	s.irc.Forget()
+	s.play(":wren NICK 001AAAAAB", ":wren!other@far.test JOIN #tea", ":wren!other@far.test QUIT :bye")
+	s.irc.Await("NICK wren")
+}
+
+func TestSCRAMRefusesEndlessRounds(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, rig.ServerConfig{Caps: "sasl"}, append(withSASL, "--sasl-mechanism", "scram-sha-256")...)
+	s.irc.Handle("AUTHENTICATE", func(c *rig.Conn, line rig.Line) []string {
+		message, _ := base64.StdEncoding.DecodeString(line.Param(0))
+		if _, nonce, ok := strings.Cut(string(message), ",r="); ok {
+			return []string{"AUTHENTICATE " + base64.StdEncoding.EncodeToString([]byte("r="+nonce+"x,s=c2FsdA==,i=2000000000"))}
+		}
+		return c.Usual(line)
+	})
+	s.Start()
+	s.AwaitError("iterations")
+}

@@ -179,3 +179,22 @@ func TestOwnQueriesHideNoUnrelatedLine(t *testing.T) {
 	s.AwaitText(s.ServerBuffer, "during WHO #tea")
 	s.History(s.ServerBuffer).Lacks(`#(numeric=="324")`, `#(numeric=="315")`)
 }
+
+func TestOldCharsetInAChannelWithAUTF8Name(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{}, "--join", "#sää")
+	s.play(":otto PRIVMSG #sää :p\xe4iv\xe4\xe4")
+	rig.Equal(t, s.Buffers(), []string{"#sää"})
+	rig.Equal(t, s.Texts("#sää"), []string{"päivää"})
+}
+
+func TestServerWithoutADotInItsNameOpensNoDM(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, rig.ServerConfig{})
+	s.irc.Handle("CAP END", func(c *rig.Conn, line rig.Line) []string {
+		_, _ = c.Write([]byte(":ergo 001 wren :Welcome\r\n:ergo NOTICE wren :Restart at noon\r\n")) // The wait below reports a failure.
+		return c.Usual(line)
+	})
+	s.Start()
+	s.AwaitText(s.ServerBuffer, "Restart at noon")
+}

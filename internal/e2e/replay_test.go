@@ -101,3 +101,53 @@ func TestReplayChangesNoStateAndDrawsNoAnswer(t *testing.T) {
 	s.AwaitText("#tea", "from my other client").Want(`{"self":true}`)
 	s.requireSilence()
 }
+
+func TestGapFillGoesOnAfterALostConnection(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: historyCaps, ISupport: "CHATHISTORY=10"})
+	texts := numbered("line %d", 0, 15)
+	a := newArchive(texts)
+	s.play(a.lines[0])
+	s.irc.On("CHATHISTORY AFTER")
+	s.drop()
+	s.irc.Await("CHATHISTORY AFTER")
+	s.play("@time=" + stamp(time.Minute) + " :otto PRIVMSG #tea :live")
+
+	s.irc.Handle("CHATHISTORY", a.answer)
+	s.drop()
+	rig.Becomes(t, func() []string { return sorted(s.Texts("#tea")) }, sorted(append(texts, "live")))
+}
+
+func TestGapFillStopsWhenTheServerRepeatsItself(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: historyCaps, ISupport: "CHATHISTORY=3"})
+	a := newArchive(numbered("line %d", 0, 3))
+	s.irc.Handle("CHATHISTORY AFTER", func(*rig.Conn, rig.Line) []string { return rig.Batch("chathistory #tea", a.lines...) })
+	s.drop()
+	for range 6 {
+		s.flush()
+	}
+	rig.Equal(t, s.Texts("#tea"), numbered("line %d", 0, 3))
+	if asked := len(s.irc.Lines("CHATHISTORY AFTER")); asked > 3 {
+		t.Errorf("asked for the same page %d times", asked)
+	}
+}
+
+func TestPrivateMessagesFromTheGapArrive(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: historyCaps})
+	at := stamp(time.Second)
+	s.irc.On("CHATHISTORY TARGETS", rig.Batch("draft/chathistory-targets", ":irc.test CHATHISTORY TARGETS kit "+at)...)
+	s.irc.On("CHATHISTORY AFTER kit", rig.Batch("chathistory kit", "@msgid=m1;time="+at+" :kit PRIVMSG wren :are you there?")...)
+	s.drop()
+	s.AwaitText("kit", "are you there?").Want(`{"dm":true,"notify":true}`)
+}
+
+func TestGapFillLeavesTheUserRoomToTalk(t *testing.T) {
+	t.Parallel()
+	channels := strings.Join(append(numbered("#c%d", 0, 70), "#tea"), ",")
+	s := boot(t, rig.ServerConfig{Caps: historyCaps}, "--join", channels, "--send-burst", "10", "--send-rate", "2")
+	s.drop()
+	s.irc.Await("CHATHISTORY AFTER")
+	s.OK("send_message", "target", "#tea", "text", "back").Want(`{"confirmed":true}`)
+}

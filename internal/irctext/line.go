@@ -47,13 +47,25 @@ func Decode(line []byte, fallback encoding.Encoding) string {
 	if utf8.Valid(line) {
 		return string(line)
 	}
-	for cut := len(line) - 1; cut > len(line)-utf8.UTFMax && cut > 0; cut-- {
-		whole, rest := line[:cut], line[cut:]
+	// The names come from the server and the text from a person, and one may be UTF-8 without the other.
+	var parts []string
+	for part := range bytes.SplitSeq(line, []byte(" :")) {
+		parts = append(parts, decodePart(part, fallback))
+	}
+	return strings.Join(parts, " :")
+}
+
+func decodePart(part []byte, fallback encoding.Encoding) string {
+	if utf8.Valid(part) {
+		return string(part)
+	}
+	for cut := len(part) - 1; cut > len(part)-utf8.UTFMax && cut > 0; cut-- {
+		whole, rest := part[:cut], part[cut:]
 		if !utf8.FullRune(rest) && utf8.Valid(whole) && utf8.RuneCount(whole) < len(whole) {
 			return string(whole)
 		}
 	}
-	text, _ := fallback.NewDecoder().Bytes(line) // Decoders replace what they cannot read.
+	text, _ := fallback.NewDecoder().Bytes(part) // Decoders replace what they cannot read.
 	return string(text)
 }
 
