@@ -29,6 +29,8 @@ type Server struct {
 	PublicURL *url.URL // nil if there is none
 	// Authenticate returns the caller that a bearer token stands for.
 	Authenticate func(token string) (*bouncer.Caller, error)
+	// Challenge returns the parameters of WWW-Authenticate that lead a client to sign in. It may be nil.
+	Challenge func(*http.Request) []string
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -83,14 +85,21 @@ func (s *Server) allowsOrigin(header string) bool {
 func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (*bouncer.Caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="lurker"`)
-		return nil, fault.New(fault.Unauthorized, "send a token in the header Authorization: Bearer TOKEN")
+		s.challenge(w, r)
+		return nil, fault.New(fault.Unauthorized, "sign in with OAuth, or send a token in the header Authorization: Bearer TOKEN")
 	}
 	caller, err := s.Authenticate(token)
 	if fault.Is(err, fault.Unauthorized) {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="lurker", error="invalid_token"`)
+		s.challenge(w, r, `error="invalid_token"`)
 	}
 	return caller, err
+}
+
+func (s *Server) challenge(w http.ResponseWriter, r *http.Request, parameters ...string) {
+	if s.Challenge != nil {
+		parameters = append(parameters, s.Challenge(r)...)
+	}
+	w.Header().Set("WWW-Authenticate", strings.Join(append([]string{`Bearer realm="lurker"`}, parameters...), ", "))
 }
 
 func (s *Server) answerBody(x *exchange, body []byte) reply {
