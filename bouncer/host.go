@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lurker/bouncer/link"
+	"lurker/bouncer/rpe2e"
 	"lurker/history"
 	"lurker/internal/dialer"
 	"lurker/internal/irctext"
@@ -100,6 +101,9 @@ func (h *host) LastSeen(target string) time.Time {
 	}
 	return time.Time{}
 }
+
+// Keyring is loaded by now: no link opens without it.
+func (h *host) Keyring() *rpe2e.Keyring { return h.network.keys.Load() }
 
 func (h *host) Dialer() dialer.Dialer {
 	return dialer.Dialer{AllowPrivate: h.network.stored.Load().Trusted || h.network.user.bouncer.options.AllowPrivateHosts}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"lurker/bouncer/link"
+	"lurker/bouncer/rpe2e"
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
 	"lurker/internal/irctext"
@@ -22,6 +23,7 @@ type network struct {
 	stored  atomic.Pointer[accounts.Network]
 	link    atomic.Pointer[link.Link] // nil while disconnected
 	support atomic.Pointer[irctext.Support]
+	keys    atomic.Pointer[rpe2e.Keyring] // nil until needed
 }
 
 // Network describes a network to its user.
@@ -85,7 +87,7 @@ func (n *network) obstacle() error {
 	if b.options.Drivers[settings.Address().Scheme] == nil {
 		return fault.Decline("failed", "this program has no driver for the network's URL")
 	}
-	return b.lockdown.Load().check(settings)
+	return cmp.Or(b.lockdown.Load().check(settings), n.checkKeys())
 }
 
 // reconcile opens or closes the link, to match what the user and the admins want.

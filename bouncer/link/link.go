@@ -8,6 +8,7 @@ import (
 
 	"gopkg.in/irc.v4"
 
+	"lurker/bouncer/rpe2e"
 	"lurker/history"
 	"lurker/internal/dialer"
 	"lurker/internal/fault"
@@ -43,6 +44,8 @@ type Host interface {
 	Remember(change func(*Memory))
 	// LastSeen returns the time of a buffer's newest row, or for "" that of any conversation.
 	LastSeen(target string) time.Time
+	// Keyring holds the keys of the encrypted channels, for a link that is an [Encrypter].
+	Keyring() *rpe2e.Keyring
 	Dialer() dialer.Dialer
 	Log() *slog.Logger
 }
@@ -104,6 +107,8 @@ type Event struct {
 	Status *Status
 	// Changed names the channels whose members, topic or modes have changed.
 	Changed []string
+	// EncryptionChanged is set when a channel was switched on or off, or its requests or keys have changed.
+	EncryptionChanged bool
 
 	// Origin is that of the request which caused the event.
 	Origin *Origin
@@ -123,6 +128,8 @@ type Origin struct {
 type Request struct {
 	Lines  []string
 	Speech *Speech
+	// Encrypt treats a PRIVMSG among the lines as speech: on an encrypted channel it is encrypted, not refused.
+	Encrypt bool
 	// Quiet keeps the replies out of the server buffer.
 	Quiet  bool
 	Origin *Origin

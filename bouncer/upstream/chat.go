@@ -47,6 +47,14 @@ func (c *conn) bufferOf(in *incoming) (kind history.Kind, name, statusPrefix str
 }
 
 func (c *conn) recordChat(in *incoming, replay *history.Replay) {
+	if flags, ok := c.decrypt(in, replay); ok {
+		c.recordPlain(in, replay, flags)
+	} else {
+		in.event.Line = nil
+	}
+}
+
+func (c *conn) recordPlain(in *incoming, replay *history.Replay, flags history.Flags) {
 	buffer, name, statusPrefix := c.bufferOf(in)
 	self := c.welcomed && c.isMe(in.Name)
 	if buffer != history.Channel && len(in.Params) > 1 {
@@ -73,7 +81,7 @@ func (c *conn) recordChat(in *incoming, replay *history.Replay) {
 		kind = history.Notice
 	}
 	m := in.record(buffer, name, kind, text)
-	m.Placement, m.Replay, m.StatusPrefix = placement, replay, statusPrefix
+	m.Placement, m.Replay, m.StatusPrefix, m.Flags = placement, replay, statusPrefix, flags
 	m.ReplyTo = cmp.Or(in.Tags["+reply"], in.Tags["+draft/reply"])
 	if self {
 		m.Flags |= history.Self

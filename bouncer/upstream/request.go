@@ -40,12 +40,14 @@ type request struct {
 	replies    []*irc.Message
 	timer      *time.Timer
 	outcome    chan link.Outcome // nil once it is told
+	failed     func(error)       // may be nil
 }
 
 // outgoing is a line exactly as it will be sent, and parsed.
 type outgoing struct {
 	text string
 	*irc.Message
+	plain string // if the line is encrypted
 }
 
 func (o outgoing) labeled(label string) string {
@@ -114,10 +116,16 @@ func (c *conn) newRequest(asked link.Request) (*request, error) {
 		if slices.Contains(reservedCommands, line.Command) {
 			return nil, fault.Decline("reserved-command", "the bouncer handles %s itself", line.Command)
 		}
-		if text, err = c.fit(strings.TrimLeft(text, " "), line); err != nil {
+		protected, err := c.protect(outgoing{text: strings.TrimLeft(text, " "), Message: line}, asked.Encrypt || asked.Speech != nil)
+		if err != nil {
 			return nil, err
 		}
-		r.lines = append(r.lines, outgoing{text, line})
+		for _, out := range protected {
+			if out.text, err = c.fit(out.text, out.Message); err != nil {
+				return nil, err
+			}
+			r.lines = append(r.lines, out)
+		}
 		r.speaks = r.speaks || isChat(line.Command)
 	}
 	if len(r.lines) == 0 {
@@ -229,6 +237,9 @@ func (c *conn) conclude(r *request, outcome link.Outcome) {
 	}
 	r.outcome <- outcome
 	r.outcome, r.replies = nil, nil
+	if outcome.Err != nil && r.failed != nil {
+		r.failed(outcome.Err)
+	}
 }
 
 // abandonRequests fails what the end of the connection has cut short. Nothing is sent again.

@@ -19,6 +19,7 @@ import (
 type utterance struct {
 	request *request
 	line    *irc.Message
+	plain   string // if the line is encrypted
 	sentAt  time.Time
 	copies  int // that the server has yet to send back
 	settled bool
@@ -39,6 +40,9 @@ func (c *conn) speechLines(speech *link.Speech) (lines []string) {
 		wrap = irctext.Action
 	}
 	room := c.status.Support.LineLength() - c.status.PrefixLength() - len(head) - len(wrap(""))
+	if c.encryptedTarget(speech.Target) != "" {
+		room = irctext.Unlimited // Encryption makes chunks of its own.
+	}
 	if len(speech.Tags) > 0 {
 		head = "@" + speech.Tags.String() + " " + head
 	}
@@ -54,7 +58,7 @@ func (c *conn) utter(r *request, line *irc.Message) {
 	}
 	user, host, _ := strings.Cut(c.status.Userhost, "@")
 	for target := range strings.SplitSeq(line.Params[0], ",") {
-		u := &utterance{request: r, sentAt: time.Now(), line: &irc.Message{
+		u := &utterance{request: r, plain: r.lines[r.sent-1].plain, sentAt: time.Now(), line: &irc.Message{
 			Tags: maps.Clone(line.Tags), Prefix: &irc.Prefix{Name: c.status.Nick, User: user, Host: host},
 			Command: line.Command, Params: slices.Concat([]string{target}, line.Params[1:min(2, len(line.Params))]),
 		}}
