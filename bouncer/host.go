@@ -106,7 +106,8 @@ func (h *host) LastSeen(target string) time.Time {
 func (h *host) Keyring() *rpe2e.Keyring { return h.network.keys.Load() }
 
 func (h *host) Dialer() dialer.Dialer {
-	return dialer.Dialer{AllowPrivate: h.network.stored.Load().Trusted || h.network.user.bouncer.options.AllowPrivateHosts}
+	b, stored := h.network.user.bouncer, h.network.stored.Load()
+	return dialer.Dialer{AllowPrivate: stored.Trusted || b.options.AllowPrivateHosts, Refusal: b.lockdown.Load().check(stored.Settings)}
 }
 
 func (h *host) Log() *slog.Logger {
