@@ -101,7 +101,8 @@ type Message struct {
 	Placement  Placement
 	Replay     *Replay // set if the server may have sent the line before
 
-	terms string
+	terms    string
+	envelope *Message
 }
 
 // Extra holds what only some rows have.

@@ -21,6 +21,7 @@ type Window struct {
 	Forward bool
 	Limit   int
 	Types   Types // the rows to return; 0 for all
+	Hide    Flags // rows with any of these are left out
 	Counted Types // the rows that use up the limit; 0 for all
 }
 
@@ -74,14 +75,16 @@ func (s *Store) walk(buffer int64, w Window, within span, order string, limit in
 			limit--
 		}
 		return true
-	}, selectMessages+`WHERE m.buffer = ? AND (1 << m.type) & ? AND `+inSpan+`ORDER BY m.id `+order,
-		append([]any{buffer, int64(cmp.Or(w.Types, AnyType))}, within.args()...)...)
+	}, selectMessages+`WHERE m.buffer = ? AND (1 << m.type) & ? AND NOT m.flags & ? AND `+inSpan+`ORDER BY m.id `+order,
+		append([]any{buffer, int64(cmp.Or(w.Types, AnyType)), int64(w.Hide)}, within.args()...)...)
 	return messages, more, err
 }
 
-// After returns the oldest messages of all buffers whose ids are above a cursor.
+// After returns the oldest messages of all buffers whose ids are above a cursor. Imported lines are no
+// news, and are left out.
 func (s *Store) After(id int64, limit int) ([]*Message, error) {
-	return sqlite.All(s.db.Reader, s.scanShown, selectMessages+`WHERE m.id > ? ORDER BY m.id LIMIT ?`, id, limit)
+	return sqlite.All(s.db.Reader, s.scanShown, selectMessages+`WHERE m.id > ? AND NOT m.flags & ? ORDER BY m.id LIMIT ?`,
+		id, int64(Imported), limit)
 }
 
 // LastID returns a cursor that every message stored from now on is above.

@@ -11,6 +11,7 @@ import (
 type Query struct {
 	// The values of from:, in:, on:, before: and after:, for the caller to resolve.
 	From, In, On  []string
+	NotFrom       []string // -from:
 	Before, After string
 	HasLink       bool
 
@@ -78,6 +79,8 @@ func (q *Query) takeFilter(field string) bool {
 	switch strings.ToLower(key) {
 	case "from":
 		q.From = append(q.From, value)
+	case "-from":
+		q.NotFrom = append(q.NotFrom, value)
 	case "in":
 		q.In = append(q.In, value)
 	case "on":

@@ -63,6 +63,9 @@ func (s *Store) Unwrap(m *Message) *Message {
 	return m
 }
 
+// AsSent returns a line that [Store.Unwrap] has opened as the bot sent it, and any other as it is.
+func (m *Message) AsSent() *Message { return cmp.Or(m.envelope, m) }
+
 func (bot relayBot) open(m *Message) *Message {
 	plain := irctext.Strip(m.Text)
 	for _, pattern := range bot.envelopes {
@@ -72,6 +75,7 @@ func (bot relayBot) open(m *Message) *Message {
 		}
 		part := func(name string) string { return string(pattern.ExpandString(nil, "$"+name, plain, match)) }
 		inner := *m
+		inner.envelope = m.AsSent()
 		inner.Nick, inner.Text = withoutInvisibles(part("nick")), part("message")
 		inner.RelayedBy, inner.Source = cmp.Or(m.RelayedBy, m.Nick), cmp.Or(part("source"), m.Source)
 		if text := match[2*pattern.SubexpIndex("message"):]; text[1] == len(plain) {

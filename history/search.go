@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"lurker/internal/irctext"
@@ -55,7 +56,7 @@ func (s *Store) Search(ctx context.Context, search Search) (hits Hits, err error
 	walk := func(expression string, pauseAt int) error {
 		rest := within
 		return s.candidates(expression, rest, search.Oldest, func(m *Message) bool {
-			if search.accepts(m) {
+			if search.accepts(m, s.casemap(m.NetworkID)) {
 				if hits.HasMore = len(hits.Messages) == search.Limit; hits.HasMore {
 					return false
 				}
@@ -116,12 +117,12 @@ func (s *Store) filterExpression(search *Search) string {
 	return allOf(anyOf(where), anyOf(speakers))
 }
 
-func (search *Search) accepts(m *Message) bool {
-	spoke := func(nick string) bool {
-		return irctext.Loose.Equal(nick, m.Nick) || irctext.Loose.Equal(nick, m.RelayedBy)
-	}
+func (search *Search) accepts(m *Message, casemap irctext.Casemap) bool {
+	same := func(a, b string) bool { return casemap.Equal(a, b) || strings.EqualFold(a, b) }
+	spoke := func(nick string) bool { return same(nick, m.Nick) || same(nick, m.RelayedBy) }
 	return isSearchable(m) &&
 		(len(search.Networks) == 0 || slices.Contains(search.Networks, m.NetworkID)) &&
 		(len(search.Nicks) == 0 || slices.ContainsFunc(search.Nicks, spoke)) &&
+		!slices.ContainsFunc(search.Query.NotFrom, spoke) &&
 		search.Query.Matches(m.Text)
 }
