@@ -17,23 +17,28 @@ import (
 
 // Buffers lists a network's buffers, or with the id 0 all: by network, and then newest first.
 func (c *Caller) Buffers(network int64) ([]*history.Buffer, error) {
-	store, err := c.history(accounts.Read, network)
+	store, err := c.visibleHistory(accounts.Read, network)
 	if err != nil {
 		return nil, err
 	}
-	return store.Buffers(network)
+	buffers, err := store.Buffers(network)
+	return slices.DeleteFunc(buffers, func(b *history.Buffer) bool { return !c.sees(b.NetworkID, b.Name) }), err
 }
 
 // FindBuffer returns the buffer that a network would call target, or nil.
 func (c *Caller) FindBuffer(network int64, target string) (*history.Buffer, error) {
-	store, err := c.networkHistory(accounts.Read, network)
+	target = strings.TrimSpace(target)
+	store, err := c.historyFor(accounts.Read, network, target)
 	if err != nil {
 		return nil, err
-	}
-	if target = strings.TrimSpace(target); target == "" {
+	} else if target == "" {
 		return nil, fault.Invalid("target must be a channel or a nick, and it is blank")
 	}
-	return store.Buffer(network, target)
+	buffer, err := store.Buffer(network, target)
+	if buffer != nil && !c.sees(network, buffer.Name) {
+		return nil, err
+	}
+	return buffer, err
 }
 
 // Buffer returns a buffer by its id.
@@ -43,17 +48,20 @@ func (c *Caller) Buffer(id int64) (*history.Buffer, error) {
 }
 
 func (c *Caller) buffer(scope accounts.Scope, id int64) (*history.Store, *history.Buffer, error) {
-	store, err := c.history(scope, 0)
+	store, err := c.visibleHistory(scope, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	buffer, err := store.BufferByID(id)
+	if err == nil && !c.sees(buffer.NetworkID, buffer.Name) {
+		return nil, nil, fault.New(fault.NotFound, "there is no such buffer")
+	}
 	return store, buffer, err
 }
 
 // Page returns a window of a buffer that this caller has looked up.
 func (c *Caller) Page(buffer *history.Buffer, window history.Window) (history.Page, error) {
-	store, err := c.networkHistory(accounts.Read, buffer.NetworkID)
+	store, err := c.historyFor(accounts.Read, buffer.NetworkID, buffer.Name)
 	if err != nil {
 		return history.Page{}, err
 	}
@@ -71,7 +79,7 @@ func (c *Caller) Message(id int64) (*history.Message, error) {
 
 // MessageByMsgID returns the message of a buffer that the network knows by msgid, or nil.
 func (c *Caller) MessageByMsgID(buffer *history.Buffer, msgid string) (*history.Message, error) {
-	store, err := c.networkHistory(accounts.Read, buffer.NetworkID)
+	store, err := c.historyFor(accounts.Read, buffer.NetworkID, buffer.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +87,43 @@ func (c *Caller) MessageByMsgID(buffer *history.Buffer, msgid string) (*history.
 }
 
 // MarkRead moves a buffer's read marker forward to a message id.
-func (c *Caller) MarkRead(ctx context.Context, buffer, upTo int64) (*history.Buffer, error) {
-	store, _, err := c.buffer(accounts.ReadWrite, buffer)
-	if err != nil {
-		return nil, err
+func (c *Caller) MarkRead(ctx context.Context, id, upTo int64) (*history.Buffer, error) {
+	store, buffer, err := c.buffer(accounts.ReadWrite, id)
+	if err != nil || min(upTo, buffer.LastID) <= buffer.ReadID {
+		return buffer, err
 	}
-	return c.announceBuffer(store.MarkRead(ctx, buffer, upTo))
+	d := deed{action: "mark_read", network: networkByID(c.user.allNetworks(), buffer.NetworkID), target: buffer.Name}
+	return write(ctx, c, d, func(ctx context.Context) (*history.Buffer, error) {
+		return c.announceBuffer(store.MarkRead(ctx, id, min(upTo, buffer.LastID)))
+	})
+}
+
+// MarkAllRead is [Caller.MarkRead] for a network's buffers, or with the id 0 for all. It returns how many
+// lines have ceased to be unread.
+func (c *Caller) MarkAllRead(ctx context.Context, network, upTo int64) (int, error) {
+	store, err := c.visibleHistory(accounts.ReadWrite, network)
+	if err != nil {
+		return 0, err
+	}
+	buffers, err := c.Buffers(network)
+	if err != nil {
+		return 0, err
+	}
+	buffers = slices.DeleteFunc(buffers, func(b *history.Buffer) bool { return min(upTo, b.LastID) <= b.ReadID })
+	d := deed{action: "mark_read", text: "every conversation"}
+	if n := networkByID(c.user.allNetworks(), network); n != nil {
+		d.text += " on " + n.stored.Load().Name
+	}
+	return write(ctx, c, d, func(ctx context.Context) (lines int, err error) {
+		for _, before := range buffers {
+			after, err := c.announceBuffer(store.MarkRead(ctx, before.ID, min(upTo, before.LastID)))
+			if err != nil {
+				return lines, err
+			}
+			lines += max(0, before.Unread-after.Unread)
+		}
+		return lines, nil
+	})
 }
 
 func (c *Caller) announceBuffer(buffer *history.Buffer, err error) (*history.Buffer, error) {

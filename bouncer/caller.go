@@ -1,11 +1,6 @@
 package bouncer
 
 import (
-	"slices"
-	"strconv"
-	"strings"
-
-	"lurker/history"
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
 )
@@ -60,13 +55,19 @@ func (c *Caller) Account() accounts.User { return *c.user.account.Load() }
 // Credential returns what the caller got in with.
 func (c *Caller) Credential() Credential { return c.credential }
 
+// Rights returns what the caller's credential allows.
+func (c *Caller) Rights() accounts.Rights { return c.rights }
+
+// HasLimits reports whether the credential has a guard rail, which only MCP can honour.
+func (c *Caller) HasLimits() bool { return c.rights.HasLimits() }
+
 // Can reports whether the caller may, at present, use the verbs of a scope.
 func (c *Caller) Can(scope accounts.Scope) bool { return c.Require(scope) == nil }
 
-// Require is the check that every verb starts with, by itself or through the methods below.
+// Require is the check that every verb starts with, by itself or in asking for a network or the history.
 func (c *Caller) Require(scope accounts.Scope) error {
 	switch {
-	case c.user == nil || c.user.closed.Load():
+	case c.user == nil || c.user.closed.Load() || c.rights.Expired():
 		return errSignedOut
 	case !c.rights.Scope.Covers(scope):
 		return fault.New(fault.Forbidden, "this needs the scope %s, and the credential has %s", scope, c.rights.Scope)
@@ -86,55 +87,4 @@ func (c *Caller) requireAdmin() error {
 		return fault.New(fault.Forbidden, "only an admin can do this")
 	}
 	return nil
-}
-
-// network returns one of the caller's networks. Another user's is as unknown as one that does not exist.
-func (c *Caller) network(scope accounts.Scope, id int64) (*network, error) {
-	networks, err := c.networks(scope, 0)
-	if err != nil {
-		return nil, err
-	}
-	if at := slices.IndexFunc(networks, func(n *network) bool { return n.id == id }); at >= 0 {
-		return networks[at], nil
-	}
-	return nil, unknownNetwork(strconv.FormatInt(id, 10), networks)
-}
-
-// networks returns one of the caller's networks, or all of them for the id 0.
-func (c *Caller) networks(scope accounts.Scope, id int64) ([]*network, error) {
-	if id != 0 {
-		n, err := c.network(scope, id)
-		return []*network{n}, err
-	}
-	if err := c.Require(scope); err != nil {
-		return nil, err
-	}
-	return c.user.allNetworks(), nil
-}
-
-func unknownNetwork(wanted string, networks []*network) error {
-	known := []string{}
-	for _, n := range networks {
-		known = append(known, strconv.FormatInt(n.id, 10)+" ("+n.stored.Load().Name+")")
-	}
-	if len(known) == 0 {
-		return fault.New(fault.UnknownNetwork, "there is no network %s; the account has none", wanted)
-	}
-	return fault.New(fault.UnknownNetwork, "there is no network %s; the account has %s", wanted, strings.Join(known, ", "))
-}
-
-// history returns the caller's history, after checking the network too unless its id is 0.
-func (c *Caller) history(scope accounts.Scope, network int64) (*history.Store, error) {
-	if _, err := c.networks(scope, network); err != nil {
-		return nil, err
-	}
-	return c.user.history()
-}
-
-// networkHistory is history for verbs that cannot do without a network.
-func (c *Caller) networkHistory(scope accounts.Scope, network int64) (*history.Store, error) {
-	if _, err := c.network(scope, network); err != nil {
-		return nil, err
-	}
-	return c.user.history()
 }

@@ -27,7 +27,7 @@ func (c *Caller) Channels(ctx context.Context, network int64) ([]*link.Channel, 
 
 // Channel returns one of them, with its members sorted by nick.
 func (c *Caller) Channel(ctx context.Context, network int64, name string) (*link.Channel, error) {
-	n, err := c.network(accounts.Read, network)
+	n, err := c.networkFor(accounts.Read, network, strings.TrimSpace(name))
 	if err == nil {
 		err = checkToken("channel", &name)
 	}
@@ -63,9 +63,10 @@ func sortByNick(members []link.Member) {
 	}
 }
 
-// onChannel starts a verb that writes to a channel: it checks access, then the arguments, then the link.
+// onChannel starts a verb that writes to a channel: it checks the scope, then the arguments, then the link.
+// Whether the caller reaches the channel is left to [write].
 func (c *Caller) onChannel(network int64, channel *string, argumentErr error) (*network, *link.Status, error) {
-	n, err := c.network(accounts.ReadWrite, network)
+	n, err := c.visibleNetwork(accounts.ReadWrite, network)
 	if err = cmp.Or(err, checkToken("channel", channel), argumentErr); err != nil {
 		return nil, nil, err
 	}
@@ -91,8 +92,12 @@ func (c *Caller) Join(ctx context.Context, network int64, channel, key string) (
 	if err != nil {
 		return "", outcome, err
 	}
+	d := deed{action: "join_channel", network: n, target: channel}
+	if key != "" {
+		d.text, d.masked = key, irctext.Masked
+	}
 	key = cmp.Or(key, n.stored.Load().Memory.Channel(status.Support.Casemap, channel).Key)
-	outcome, err = c.sendLine(ctx, n, strings.TrimSpace("JOIN "+channel+" "+key))
+	outcome, err = c.writeLines(ctx, d, strings.TrimSpace("JOIN "+channel+" "+key))
 	for _, reply := range outcome.Replies {
 		if reply.Command == "JOIN" {
 			return reply.Param(0), outcome, nil // Some servers refuse first and forward after.
@@ -109,12 +114,15 @@ func (c *Caller) Part(ctx context.Context, network int64, channel, reason string
 	if err != nil {
 		return link.Outcome{}, err
 	}
-	// Now, and not on the server's word: one that keeps refusing us would never give it.
-	n.stopJoining(status.Support.Casemap, channel)
+	line := "PART " + channel
 	if reason != "" {
-		reason = " :" + reason
+		line += " :" + reason
 	}
-	return c.sendLine(ctx, n, "PART "+channel+reason)
+	return write(ctx, c, deed{action: "part_channel", network: n, target: channel, text: reason}, func(ctx context.Context) (link.Outcome, error) {
+		// Now, and not on the server's word: one that keeps refusing us would never give it.
+		n.stopJoining(status.Support.Casemap, channel)
+		return c.sendLine(ctx, n, line)
+	})
 }
 
 func (n *network) stopJoining(casemap irctext.Casemap, channel string) {
@@ -132,5 +140,5 @@ func (c *Caller) SetTopic(ctx context.Context, network int64, channel, topic str
 	if err != nil {
 		return link.Outcome{}, err
 	}
-	return c.sendLine(ctx, n, "TOPIC "+channel+" :"+topic)
+	return c.writeLines(ctx, deed{action: "set_topic", network: n, target: channel, text: topic}, "TOPIC "+channel+" :"+topic)
 }

@@ -27,11 +27,15 @@ type Event struct {
 	Buffer         *history.Buffer   // was read, opened, closed or muted
 	NickInfo       *history.NickInfo // has a new note or relay mark
 	Bookmark       *history.Message  // was saved or forgotten
+	// Approval is an agent's write that has begun to wait for the user, if it is pending, or else has ceased to.
+	// Its text has no passwords. Agents never get such an event.
+	Approval *accounts.Activity
 }
 
 // Subscription is a queue of a user's events, in the order in which they happened.
 type Subscription struct {
 	caller *Caller
+	wants  func(*Event) bool // nil for all; runs under the hub's lock
 	ready  chan struct{}
 	// Guarded by the hub's lock.
 	events []*Event
@@ -40,7 +44,14 @@ type Subscription struct {
 
 // Subscribe starts a subscription. Replies to requests reach only that of the caller who asked.
 func (c *Caller) Subscribe() (*Subscription, error) {
-	s, h := &Subscription{caller: c, ready: make(chan struct{}, 1)}, &c.user.hub
+	if c.isConfined() {
+		return nil, errOutOfReach("")
+	}
+	return c.subscribe(nil)
+}
+
+func (c *Caller) subscribe(wants func(*Event) bool) (*Subscription, error) {
+	s, h := &Subscription{caller: c, wants: wants, ready: make(chan struct{}, 1)}, &c.user.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err := c.Require(accounts.Read); err != nil {
@@ -84,10 +95,13 @@ func (s *Subscription) end(err error) {
 	}
 }
 
-// hub hands a user's events to their subscribers, and never waits for one.
+// hub hands a user's events to their subscribers, and never waits for one. It also holds the writes that wait
+// for approval, since those end for the same reasons as subscriptions.
 type hub struct {
 	mu            sync.Mutex
 	subscriptions []*Subscription
+	approvals     []*approval
+	asking        sync.Mutex // keeps approvals in step with their records; taken before mu
 }
 
 func (h *hub) hasSubscribers() bool {
@@ -102,6 +116,7 @@ func (h *hub) publish(event *Event) {
 	for _, s := range h.subscriptions {
 		switch {
 		case s.err != nil || event.Private && !s.caller.Caused(event):
+		case event.Approval != nil && s.caller.isAgent() || s.wants != nil && !s.wants(event):
 		case len(s.events) >= maxBacklog:
 			s.end(ErrBehind)
 		default:
@@ -111,13 +126,18 @@ func (h *hub) publish(event *Event) {
 	}
 }
 
-// end ends the subscriptions of the callers that fit.
+// end ends the subscriptions and approvals of the callers that fit.
 func (h *hub) end(fits func(*Caller) bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, s := range h.subscriptions {
 		if fits(s.caller) {
 			s.end(err)
+		}
+	}
+	for _, a := range h.approvals {
+		if fits(a.caller) {
+			a.settle(err)
 		}
 	}
 }

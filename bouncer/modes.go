@@ -45,6 +45,8 @@ func (c *Caller) ModeList(ctx context.Context, network int64, channel, letter st
 	switch {
 	case err != nil:
 		return nil, err
+	case !c.reaches(n, channel):
+		return nil, errOutOfReach(channel)
 	case !strings.Contains(status.Support.ListModes, letter) || strings.Contains(status.Support.RankModes, letter):
 		return nil, fault.Decline("not-a-list-mode", "%s is not a list on this network, whose lists are %s", letter, status.Support.ListModes)
 	case listNumerics[letter] == "":
@@ -106,7 +108,7 @@ func (c *Caller) SetModes(ctx context.Context, network int64, channel string, wa
 			return link.Outcome{}, err
 		}
 	}
-	return c.send(ctx, n, link.Request{Lines: support.ModeLines(channel, changes, status.PrefixLength())})
+	return c.writeLines(ctx, modesDeed(n, channel, changes), support.ModeLines(channel, changes, status.PrefixLength())...)
 }
 
 func checkModeForms(changes []ModeChange) error {

@@ -26,7 +26,7 @@ type NetworkSpec struct {
 
 // Networks lists the caller's networks, oldest first.
 func (c *Caller) Networks() ([]Network, error) {
-	networks, err := c.networks(accounts.Read, 0)
+	networks, err := c.visibleNetworks(accounts.Read)
 	described := make([]Network, len(networks))
 	for i, n := range networks {
 		described[i] = n.describe()
@@ -36,7 +36,7 @@ func (c *Caller) Networks() ([]Network, error) {
 
 // Network describes one network.
 func (c *Caller) Network(id int64) (Network, error) {
-	n, err := c.network(accounts.Read, id)
+	n, err := c.visibleNetwork(accounts.Read, id)
 	if err != nil {
 		return Network{}, err
 	}
@@ -45,7 +45,7 @@ func (c *Caller) Network(id int64) (Network, error) {
 
 // FindNetwork returns the id of the network with this name or, failing that, this id.
 func (c *Caller) FindNetwork(name string) (int64, error) {
-	networks, err := c.networks(accounts.Read, 0)
+	networks, err := c.visibleNetworks(accounts.Read)
 	if err != nil {
 		return 0, err
 	}
@@ -259,9 +259,21 @@ func (c *Caller) RemoveNetwork(ctx context.Context, id int64) error {
 	})
 }
 
+// changeLink is changeNetwork for the changes that an agent may make.
+func (c *Caller) changeLink(id int64, d deed, change func(*network) error) (err error) {
+	if d.network, err = c.visibleNetwork(accounts.ReadWrite, id); err != nil {
+		return err
+	}
+	return writeOnly(context.Background(), c, d, func(context.Context) error { return c.changeNetwork(accounts.ReadWrite, id, change) })
+}
+
 // Connect connects a network that is disconnected or waiting to try again, and with force any other too.
 func (c *Caller) Connect(id int64, force bool) error {
-	return c.changeNetwork(accounts.ReadWrite, id, func(n *network) error {
+	d := deed{action: "connect_network"}
+	if force {
+		d.text = "dropping the present connection"
+	}
+	return c.changeLink(id, d, func(n *network) error {
 		if err := n.obstacle(); err != nil {
 			return err
 		}
@@ -280,7 +292,7 @@ func (c *Caller) Connect(id int64, force bool) error {
 
 // Disconnect leaves a network until the next [Caller.Connect], across restarts too.
 func (c *Caller) Disconnect(id int64, reason string) error {
-	return c.changeNetwork(accounts.ReadWrite, id, func(n *network) error {
+	return c.changeLink(id, deed{action: "disconnect_network", text: reason}, func(n *network) error {
 		if err := checkLine("reason", reason); err != nil {
 			return err
 		}

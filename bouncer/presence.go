@@ -19,14 +19,14 @@ import (
 
 // SetNick changes the user's nick, for later connections too.
 func (c *Caller) SetNick(ctx context.Context, network int64, nick string) (link.Outcome, error) {
-	n, err := c.network(accounts.ReadWrite, network)
+	n, err := c.visibleNetwork(accounts.ReadWrite, network)
 	if err = cmp.Or(err, checkToken("nick", &nick)); err == nil {
 		err = checkLength("nick", nick, n.lastSupport(), "NICKLEN")
 	}
 	if err != nil {
 		return link.Outcome{}, err
 	}
-	return c.sendLine(ctx, n, "NICK "+nick)
+	return c.writeLines(ctx, deed{action: "set_nick", network: n, text: nick}, "NICK "+nick)
 }
 
 // SetAway marks the user as away, or with a blank message as back, on one network or with the id 0 on all.
@@ -37,6 +37,9 @@ func (c *Caller) SetAway(ctx context.Context, network int64, message string) (co
 	if err = cmp.Or(err, checkLine("message", message)); err != nil {
 		return false, err
 	}
+	if len(networks) == 0 && c.isConfined() {
+		return false, errOutOfReach("")
+	}
 	for _, n := range networks {
 		if err := checkLength("message", message, n.lastSupport(), "AWAYLEN"); err != nil {
 			return false, err
@@ -44,13 +47,18 @@ func (c *Caller) SetAway(ctx context.Context, network int64, message string) (co
 			return false, fault.Decline("message-too-long", "the message can have %d bytes", maxAway)
 		}
 	}
+	d := deed{action: "set_away", network: networkByID(networks, network), text: message}
+	return write(ctx, c, d, func(ctx context.Context) (bool, error) { return c.sendAway(ctx, networks, message, network == 0) })
+}
+
+func (c *Caller) sendAway(ctx context.Context, networks []*network, message string, everywhere bool) (confirmed bool, err error) {
 	outcomes := make([]link.Outcome, len(networks))
 	var all errgroup.Group
 	for i, n := range networks {
 		n.remember(func(m *link.Memory) { m.Away = message })
 		all.Go(func() (err error) {
 			outcomes[i], err = c.sendLine(ctx, n, strings.TrimSuffix("AWAY :"+message, " :"))
-			if fault.Is(err, "not-connected") || network == 0 && fault.Is(err, "unsupported") {
+			if fault.Is(err, "not-connected") || everywhere && fault.Is(err, "unsupported") {
 				return nil
 			}
 			return err
@@ -83,7 +91,7 @@ type Whois struct {
 
 // Whois asks the server about a nick. The answer is nil if none came in time.
 func (c *Caller) Whois(ctx context.Context, network int64, nick string) (*Whois, error) {
-	n, err := c.network(accounts.ReadWrite, network)
+	n, err := c.networkFor(accounts.ReadWrite, network, strings.TrimSpace(nick))
 	if err = cmp.Or(err, checkToken("nick", &nick)); err != nil {
 		return nil, err
 	}
@@ -94,6 +102,12 @@ func (c *Caller) Whois(ctx context.Context, network int64, nick string) (*Whois,
 	whois := &Whois{Nick: nick}
 	for _, reply := range outcome.Replies {
 		whois.take(reply)
+	}
+	if !c.reaches(n, "") { // Both can name channels that only the user may know of.
+		whois.Other, whois.Channels = nil, slices.DeleteFunc(whois.Channels, func(entry string) bool {
+			_, channel := n.lastSupport().SplitRanks(entry)
+			return !c.reaches(n, channel)
+		})
 	}
 	return whois, nil
 }

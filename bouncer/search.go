@@ -40,7 +40,7 @@ type Found struct {
 
 // Search finds chat lines. One with neither words nor filters finds nothing.
 func (c *Caller) Search(ctx context.Context, asked Search) (found Found, err error) {
-	store, err := c.history(accounts.Read, asked.NetworkID)
+	store, err := c.visibleHistory(accounts.Read, asked.NetworkID)
 	if err != nil {
 		return found, err
 	}
@@ -59,8 +59,24 @@ func (c *Caller) Search(ctx context.Context, asked Search) (found Found, err err
 		found.Hint = "Give some words to look for, or a filter."
 		return found, nil
 	}
+	if c.isConfined() && len(search.Buffers) == 0 {
+		if search.Buffers, err = c.bufferIDs(search.Networks); len(search.Buffers) == 0 {
+			return found, err
+		}
+	}
 	found.Hits, err = store.Search(ctx, search)
 	return found, err
+}
+
+// bufferIDs returns the buffers that the caller sees on these networks, or for none on all.
+func (c *Caller) bufferIDs(networks []int64) (ids []int64, err error) {
+	buffers, err := c.Buffers(0)
+	for _, b := range buffers {
+		if len(networks) == 0 || slices.Contains(networks, b.NetworkID) {
+			ids = append(ids, b.ID)
+		}
+	}
+	return ids, err
 }
 
 func resolveTimes(search *history.Search, asked *Search) (hint string, err error) {
@@ -129,12 +145,15 @@ func (c *Caller) resolveBuffers(search *history.Search, asked *Search) (hint str
 	} else if len(targets) == 0 {
 		return "", nil
 	}
-	networks, err := c.networks(accounts.Read, 0)
+	networks, err := c.visibleNetworks(accounts.Read)
 	for _, n := range networks {
 		if len(search.Networks) > 0 && !slices.Contains(search.Networks, n.id) {
 			continue
 		}
 		for _, target := range targets {
+			if !c.reaches(n, target) {
+				continue
+			}
 			buffer, err := c.FindBuffer(n.id, target)
 			if err != nil {
 				return "", err
@@ -151,7 +170,7 @@ func (c *Caller) resolveBuffers(search *history.Search, asked *Search) (hint str
 
 // Context returns up to this many chat lines from before a message, and as many from after it.
 func (c *Caller) Context(m *history.Message, lines int) (before, after []*history.Message, err error) {
-	buffer := &history.Buffer{ID: m.BufferID, NetworkID: m.NetworkID}
+	buffer := &history.Buffer{ID: m.BufferID, NetworkID: m.NetworkID, Name: m.Target}
 	page, err := c.Page(buffer, history.Window{Around: m.ID, Limit: 2*lines + 1, Types: history.Chat})
 	at := slices.IndexFunc(page.Messages, func(other *history.Message) bool { return other.ID == m.ID })
 	return page.Messages[:max(at, 0)], page.Messages[at+1:], err

@@ -13,6 +13,9 @@ import (
 
 // submit is the one way from a verb to a network.
 func (c *Caller) submit(ctx context.Context, n *network, request link.Request, label any) (<-chan link.Outcome, error) {
+	if c.isAgent() && ctx.Value(permitKey{}) == nil && !isQuery(n.lastSupport(), request) {
+		return nil, fault.New(fault.Forbidden, "a token cannot do this") // The verb has not gone through write.
+	}
 	l, err := n.currentLink()
 	if err != nil {
 		return nil, err
@@ -38,6 +41,13 @@ func (c *Caller) send(ctx context.Context, n *network, request link.Request) (li
 
 func (c *Caller) sendLine(ctx context.Context, n *network, line string) (link.Outcome, error) {
 	return c.send(ctx, n, link.Request{Lines: []string{line}})
+}
+
+// writeLines is [write] for a change that consists in sending lines.
+func (c *Caller) writeLines(ctx context.Context, d deed, lines ...string) (link.Outcome, error) {
+	return write(ctx, c, d, func(ctx context.Context) (link.Outcome, error) {
+		return c.send(ctx, d.network, link.Request{Lines: lines})
+	})
 }
 
 // checkToken trims an argument that must be one word, and names what is wrong with it.
@@ -67,7 +77,7 @@ func checkLength(name, value string, support *irctext.Support, token string) err
 
 // Say sends a message, action or notice of any length.
 func (c *Caller) Say(ctx context.Context, network int64, speech link.Speech) (link.Outcome, error) {
-	n, err := c.network(accounts.ReadWrite, network)
+	n, err := c.visibleNetwork(accounts.ReadWrite, network)
 	if err != nil {
 		return link.Outcome{}, err
 	}
@@ -80,12 +90,14 @@ func (c *Caller) Say(ctx context.Context, network int64, speech link.Speech) (li
 	if speech.Type == history.Action { // Text must not end the action and start another CTCP.
 		speech.Text = strings.ReplaceAll(speech.Text, "\x01", "")
 	}
-	return c.send(ctx, n, link.Request{Speech: &speech})
+	return write(ctx, c, speechDeed(n, &speech), func(ctx context.Context) (link.Outcome, error) {
+		return c.send(ctx, n, link.Request{Speech: &speech})
+	})
 }
 
 // SendRaw sends one IRC line as it stands, and returns the replies that it drew.
 func (c *Caller) SendRaw(ctx context.Context, network int64, line string) (link.Outcome, error) {
-	n, err := c.network(accounts.ReadWrite, network)
+	n, err := c.visibleNetwork(accounts.ReadWrite, network)
 	if err != nil {
 		return link.Outcome{}, err
 	}
@@ -95,15 +107,27 @@ func (c *Caller) SendRaw(ctx context.Context, network int64, line string) (link.
 	if err := checkLine("line", line); err != nil {
 		return link.Outcome{}, err
 	}
-	return c.sendLine(ctx, n, line)
+	return c.writeLines(ctx, rawDeed(n, line), line)
 }
 
 // Submit queues a request without waiting, for a caller that has subscribed. The replies and the outcome
 // come as events whose origin carries label.
 func (c *Caller) Submit(ctx context.Context, network int64, request link.Request, label any) error {
 	n, err := c.network(accounts.ReadWrite, network)
-	if err == nil {
-		_, err = c.submit(ctx, n, request, label)
+	if err != nil {
+		return err
+	}
+	submit := func(ctx context.Context) (link.Outcome, error) {
+		_, err := c.submit(ctx, n, request, label)
+		return link.Outcome{}, err
+	}
+	switch {
+	case !c.isAgent() || isQuery(n.lastSupport(), request):
+		_, err = submit(ctx)
+	case request.Speech != nil:
+		_, err = write(ctx, c, speechDeed(n, request.Speech), submit)
+	default:
+		_, err = write(ctx, c, rawDeed(n, request.Lines...), submit)
 	}
 	return err
 }

@@ -28,7 +28,7 @@ var channelTools = []Tool{
 	Define(Tool{Name: "get_mode_list", Title: "Read a ban list", Scope: accounts.ReadWrite,
 		Description: "Fetch a channel's bans or a like list from the server. Returns {ok:true, channel, letter, entries:[{mask, setBy, setAt}]}, " +
 			"or an error such as refused (some lists are for operators only), not-a-list-mode or no-reply."}, getModeList),
-	Define(Tool{Name: "set_channel_modes", Title: "Change channel modes", Scope: accounts.ReadWrite, Effect: Changes,
+	Define(Tool{Name: "set_channel_modes", Title: "Change channel modes", Scope: accounts.ReadWrite, Effect: Changes, Useful: accounts.Rights.AllowsRaw,
 		Description: "Change a channel's modes: ban (+b mask), op (+o nick), moderate (+m) and so on. Every change is checked against " +
 			"the network's modes before any is sent. The result's lines counts the MODE lines. " + verdict}, setChannelModes),
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strconv"
@@ -68,8 +69,8 @@ func (x *exchange) cacheable(result object) []byte {
 
 func (x *exchange) listTools(*params) ([]byte, error) {
 	tools := []any{}
-	for _, tool := range x.server.Tools {
-		if x.caller.Can(tool.Scope) {
+	for tool := range toolsFor(x.caller, x.server.Tools) {
+		if tool.check(x.caller) == nil && (tool.Useful == nil || tool.Useful(x.caller.Rights())) {
 			tools = append(tools, tool.listing())
 		}
 	}
@@ -84,6 +85,9 @@ func (x *exchange) callTool(p *params) ([]byte, error) {
 	isError := false
 	if err != nil {
 		value, isError = payloadOf(fault.Public(err))
+	}
+	if result, ok := value.(Result); ok {
+		return x.passOn(result), nil
 	}
 	text, isText := value.(Text)
 	var structured []byte
@@ -101,16 +105,27 @@ func (x *exchange) callTool(p *params) ([]byte, error) {
 	return slices.Concat(append(parts, []byte("}"))...), nil
 }
 
+func (x *exchange) passOn(result Result) []byte {
+	if !bytes.HasPrefix(result.Content, []byte("[")) {
+		result.Content = []byte("[]")
+	}
+	if x.headerVersion() < structuredRevision || !bytes.HasPrefix(result.StructuredContent, []byte("{")) {
+		result.StructuredContent = nil
+	}
+	return encode(result)
+}
+
 func (x *exchange) run(p *params) (any, error) {
-	at := slices.IndexFunc(x.server.Tools, func(tool Tool) bool { return tool.Name == p.Name })
-	if at < 0 {
-		return nil, fault.New("unknown_verb", "there is no tool called %s; tools/list names them", p.Name)
+	for tool := range toolsFor(x.caller, x.server.Tools) {
+		if tool.Name != p.Name {
+			continue
+		}
+		if err := tool.check(x.caller); err != nil { // Before any word about the arguments.
+			return nil, err
+		}
+		return tool.Run(x, x.caller, p.Arguments)
 	}
-	tool := &x.server.Tools[at]
-	if err := x.caller.Require(tool.Scope); err != nil { // Before any word about the arguments.
-		return nil, err
-	}
-	return tool.Run(x, x.caller, p.Arguments)
+	return nil, fault.New("unknown_verb", "there is no tool called %s; tools/list names them", p.Name)
 }
 
 // payloadOf returns what a tool says of a failure. A declined call is a normal result, to branch on.

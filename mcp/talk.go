@@ -18,7 +18,7 @@ var talkTools = []Tool{
 		Description: `Send a /me action as the user: the text "waves" shows as "* nick waves". Otherwise as send_message.`}, say(history.Action)),
 	Define(Tool{Name: "send_notice", Title: "Send a notice", Scope: accounts.ReadWrite, Effect: Adds,
 		Description: "Send a NOTICE as the user, which by custom no bot answers. Otherwise as send_message."}, say(history.Notice)),
-	Define(Tool{Name: "send_raw", Title: "Send a raw IRC line", Scope: accounts.ReadWrite, Effect: Changes,
+	Define(Tool{Name: "send_raw", Title: "Send a raw IRC line", Scope: accounts.ReadWrite, Effect: Changes, Useful: accounts.Rights.AllowsRaw,
 		Description: "Send one IRC line as it stands, with all the user's powers, for commands that have no tool (KICK, INVITE, WHO…). " +
 			"The result also has the replies that it drew, as [{command, params}], and serverBuffer, where recent_messages finds later ones. " +
 			verdict}, sendRaw),

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"reflect"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"lurker/bouncer"
 	"lurker/internal/accounts"
+	"lurker/internal/fault"
 )
 
 //go:generate go run ../internal/tooldoc ../docs/tools.md
@@ -31,10 +33,58 @@ type Tool struct {
 	Effect                   Effect
 	// Local is set if the tool touches nothing but the bouncer's own records.
 	Local bool
+	// Toolset is the one that a token needs for this tool, if any.
+	Toolset accounts.Toolset
+	// Useful hides the tool from the tokens that have no use for it. It is no check: the verb makes those.
+	Useful func(accounts.Rights) bool
 
-	Schema *jsonschema.Schema
-	// Run returns a value to be sent as JSON, or a [Text].
+	Schema    *jsonschema.Schema
+	RawSchema json.RawMessage // stands in for Schema if that is nil
+	// Run returns a value to be sent as JSON, a [Text] or a [Result].
 	Run func(ctx context.Context, c *bouncer.Caller, arguments json.RawMessage) (any, error)
+
+	expand func(*bouncer.Caller) []Tool
+}
+
+// PerCaller returns an entry of the table that stands for the tools which list gives each caller who has
+// the toolset. It is called for their every tools/list, and must answer from memory.
+func PerCaller(toolset accounts.Toolset, list func(*bouncer.Caller) []Tool) Tool {
+	return Tool{Toolset: toolset, expand: list}
+}
+
+// toolsFor yields the table as it is for one caller, with the tools that they may not use.
+func toolsFor(c *bouncer.Caller, table []Tool) iter.Seq[*Tool] {
+	return func(yield func(*Tool) bool) {
+		for i, entry := range table {
+			tools := table[i : i+1]
+			if entry.expand != nil {
+				if !c.Rights().Has(entry.Toolset) {
+					continue
+				}
+				tools = entry.expand(c)
+			}
+			for j := range tools {
+				if !yield(&tools[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// check returns why a caller may not use the tool.
+func (t *Tool) check(c *bouncer.Caller) error {
+	if t.Toolset != "" && !c.Rights().Has(t.Toolset) {
+		return fault.New(fault.Forbidden, "%s needs a token with the toolset %s", t.Name, t.Toolset)
+	}
+	return c.Require(t.Scope)
+}
+
+// Result is the result of another server's tool, to be passed on as it came.
+type Result struct {
+	Content           json.RawMessage `json:"content"` // an array of content blocks
+	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
+	IsError           bool            `json:"isError"`
 }
 
 // Text is a result that is not JSON.
@@ -62,8 +112,12 @@ func Tools() []Tool {
 
 // listing is the tool as tools/list shows it.
 func (t *Tool) listing() any {
+	var schema any = t.Schema
+	if t.Schema == nil {
+		schema = t.RawSchema
+	}
 	return object{
-		"name": t.Name, "title": t.Title, "description": t.Description, "inputSchema": t.Schema,
+		"name": t.Name, "title": t.Title, "description": t.Description, "inputSchema": schema,
 		"annotations": object{
 			"title": t.Title, "readOnlyHint": t.Effect == Reads, "destructiveHint": t.Effect == Changes, "openWorldHint": !t.Local,
 		},

@@ -12,35 +12,6 @@ import (
 	"lurker/internal/sqlite"
 )
 
-// Scope is how much a credential may do.
-type Scope string
-
-// The scopes, each of which includes those before it.
-const (
-	Read      Scope = "read"
-	ReadWrite Scope = "read-write"
-	// Manage reaches settings and credentials. It is for the user in person, and no token has it.
-	Manage Scope = "manage"
-)
-
-// Covers reports whether s allows all that needed does.
-func (s Scope) Covers(needed Scope) bool {
-	return s == needed || s == Manage || s == ReadWrite && needed == Read
-}
-
-// Rights are what the holder of an API token or an OAuth grant may do.
-type Rights struct {
-	Scope Scope `json:"scope"`
-}
-
-// Check returns an error unless a token may be given these rights.
-func (r Rights) Check() error {
-	if r.Scope != Read && r.Scope != ReadWrite {
-		return fault.Invalid("the scope must be read or read-write, not %q", r.Scope)
-	}
-	return nil
-}
-
 // Token is an API token, without its secret.
 type Token struct {
 	ID, UserID int64
@@ -84,13 +55,24 @@ func (s *Store) RevokeToken(user, id int64) error {
 	return s.exec(`UPDATE tokens SET revoked = ? WHERE user = ? AND id = ? AND revoked = 0`, now(), user, id)
 }
 
+// SetTokenRights replaces what a token may do.
+func (s *Store) SetTokenRights(user, id int64, rights Rights) error {
+	if err := rights.Check(); err != nil {
+		return err
+	}
+	return s.exec(`UPDATE tokens SET rights = ? WHERE user = ? AND id = ?`, asJSON(rights), user, id)
+}
+
 // UseToken returns the live token with this secret, or nil.
 func (s *Store) UseToken(secret string) (*Token, error) {
 	token, err := sqlite.First(s.db.Reader, scanToken, selectTokens+`WHERE hash = ? AND revoked = 0`, hashSecret(secret))
-	if token != nil && err == nil {
-		s.touch("tokens", token.ID, token.LastUsed)
+	if token == nil || err != nil {
+		return nil, err
+	} else if token.Expired() {
+		return nil, fault.New(fault.Unauthorized, "the token has expired")
 	}
-	return token, err
+	s.touch("tokens", token.ID, token.LastUsed)
+	return token, nil
 }
 
 // touch records the use of a credential, at most once a minute. A full disk must not lock readers out.

@@ -1,0 +1,45 @@
+package bouncer
+
+import (
+	"errors"
+	"time"
+
+	"lurker/bouncer/link"
+	"lurker/history"
+)
+
+// observe takes from an event what agents need later: who said a line, and when the network was out of reach.
+// It must run before the event's status takes effect.
+func (h *host) observe(event *link.Event) {
+	if event.Status != nil {
+		if err := h.noteOutage(event.Status.State); err != nil {
+			h.Log().Warn("could not record an outage", "error", err)
+		}
+	}
+	if event.Origin == nil {
+		return
+	}
+	if c, ok := event.Origin.Caller.(*Caller); ok && c.isAgent() {
+		for _, m := range event.Messages {
+			if m.Is(history.Self) {
+				m.Agent = c.credential.Label
+			}
+		}
+	}
+}
+
+func (h *host) noteOutage(state link.State) (err error) {
+	n, store := h.network, h.network.user.bouncer.accounts
+	if n.support.Load() == nil {
+		// Not connected since the start. After a crash, the last line is all that tells when we went.
+		if last := h.LastSeen(""); !last.IsZero() {
+			err = store.BeginOutage(n.id, last)
+		}
+	} else if state != link.Connected {
+		err = store.BeginOutage(n.id, time.Now())
+	}
+	if state == link.Connected {
+		err = errors.Join(err, store.EndOutage(n.id))
+	}
+	return err
+}
