@@ -15,7 +15,7 @@ import (
 // IsEncrypted reports whether a target is a channel with end-to-end encryption on. It is cheap enough to
 // ask for every line. While the keys do not load, any channel may be.
 func (c *Caller) IsEncrypted(network int64, target string) bool {
-	n, err := c.network(accounts.Read, network)
+	n, err := c.networkFor(accounts.Read, network, target)
 	if err != nil {
 		return false
 	}

@@ -28,6 +28,7 @@ func newHost(n *network, store *history.Store) *host {
 }
 
 func (h *host) Emit(from *link.Event) {
+	h.observe(from)
 	n := h.network
 	event := &Event{NetworkID: n.id, Event: *from, NetworkChanged: from.Status != nil}
 	entry := history.Entry{Messages: from.Messages, Revisions: from.Revisions, Then: func() { h.show(event) }}
