@@ -10,6 +10,17 @@ listen: 127.0.0.1:8015
 # The address at which users reach this server, such as https://irc.example.org. PUBLIC_BASE_URL sets it too.
 public_base_url: ""
 
+# Where IRC clients attach: irc://127.0.0.1:6667, or ircs://:6697 for TLS. Empty for nowhere.
+irc_listen: ""
+
+# A certificate chain and its key, as PEM files. They are read again when they change. With them, ircs:// uses
+# this certificate, and the HTTP server speaks HTTPS unless it is behind one of trusted_proxies.
+tls_cert: ""
+tls_key: ""
+
+# The reverse proxies whose X-Forwarded-For and X-Forwarded-Proto are believed, such as [127.0.0.1/32].
+trusted_proxies: []
+
 # debug, info, warn or error. No level logs a secret or what anybody said.
 log_level: info
 

@@ -2,6 +2,7 @@ package bouncer
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,10 +22,12 @@ func (c *Caller) SetPassword(password string) error {
 	if err := c.Require(accounts.Manage); err != nil {
 		return err
 	}
-	if err := c.bouncer.accounts.SetPassword(c.user.id, password); err != nil {
+	if err := c.bouncer.accounts.SetPassword(c.user.id, password, c.session()); err != nil {
 		return err
 	}
-	c.user.hub.end(func(other *Caller) bool { return other.credential.Kind == ByPassword }, errSignedOut)
+	c.user.hub.end(func(other *Caller) bool {
+		return other.credential.Kind == ByPassword || other.credential.Kind == BySession && other.session() != c.session()
+	}, errSignedOut)
 	return nil
 }
 
@@ -36,6 +39,7 @@ func (c *Caller) ChangePreferences(change func(*accounts.Preferences)) error {
 	return c.user.changeAccount(func(account *accounts.User) error {
 		p := &account.Preferences
 		p.Highlights, p.Ignores = slices.Clone(p.Highlights), slices.Clone(p.Ignores)
+		p.Browser = maps.Clone(p.Browser)
 		change(p)
 		p.Highlights, p.Ignores = tidyRules(p.Highlights, strings.TrimSpace), tidyRules(p.Ignores, IgnoreMask)
 		for _, rules := range [][]string{p.Highlights, p.Ignores} {

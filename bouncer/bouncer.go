@@ -32,6 +32,9 @@ type Bouncer struct {
 	online   atomic.Bool
 	logins   throttle
 
+	redeeming   sync.Mutex
+	firstInvite string // makes the admin of an instance that has no users
+
 	mu    sync.RWMutex
 	users map[int64]*user
 }
@@ -42,7 +45,7 @@ func Open(ctx context.Context, options Options) (*Bouncer, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bouncer{options: options, accounts: store, users: map[int64]*user{}}
+	b := &Bouncer{options: options, accounts: store, users: map[int64]*user{}, firstInvite: accounts.NewSecret()}
 	if err := b.load(); err != nil {
 		store.Close()
 		return nil, err

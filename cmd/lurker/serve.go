@@ -1,19 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"lurker/bouncer"
 	"lurker/internal/control"
-	"lurker/mcp"
+	"lurker/internal/inbound"
+	"lurker/webui"
 )
 
 // How long requests that are under way get to finish at shutdown.
@@ -22,10 +27,11 @@ const shutdownGrace = 3 * time.Second
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the bouncer", Args: arguments(0, 0),
-		Long: "Connect every user's networks, log what is said, and serve MCP at /mcp.\nSIGTERM or Ctrl-C quits the networks and stores what is queued.",
+		Long: "Connect every user's networks, log what is said, and serve the browser client, and MCP at /mcp.\nSIGTERM or Ctrl-C quits the networks and stores what is queued.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
 	cmd.Flags().String("listen", "", "`address` of the HTTP server (default 127.0.0.1:8015)")
+	cmd.Flags().String("irc-listen", "", "`URL` at which IRC clients attach: irc://HOST:PORT or ircs://HOST:PORT")
 	return cmd
 }
 
@@ -46,9 +52,9 @@ func (a *app) serve(ctx context.Context) (err error) {
 		return err
 	}
 	defer commands.Close()
-	requests, err := net.Listen("tcp", a.config.Listen)
+	requests, address, err := a.listenHTTP()
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
 	server := &http.Server{
 		Handler: a.routes(b), BaseContext: func(net.Listener) context.Context { return ctx },
@@ -60,7 +66,11 @@ func (a *app) serve(ctx context.Context) (err error) {
 	go control.Serve(ctx, b, commands)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(requests) }()
-	slog.Info("lurker is running", "version", version(), "url", "http://"+requests.Addr().String(), "data", a.config.DataDir)
+	slog.Info("lurker is running", "version", version(), "url", address, "data", a.config.DataDir)
+	if invite := b.FirstInvite(); invite != "" {
+		fmt.Printf("\nThere is no account yet. Open this link to create the admin; it works once:\n\n    %s\n\n",
+			webui.InviteURL(cmp.Or(a.config.PublicURL, address), invite))
+	}
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
@@ -72,15 +82,30 @@ func (a *app) serve(ctx context.Context) (err error) {
 	return err
 }
 
-func (a *app) routes(b *bouncer.Bouncer) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/mcp", &mcp.Server{Version: version(), Tools: mcp.Tools(), PublicURL: a.config.PublicURL, Authenticate: b.TokenCaller})
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := b.Health(); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
-	return mux
+// certificate returns the configured certificate, or nil if there is none.
+func (a *app) certificate() (*tls.Config, error) {
+	if a.config.TLSCert == "" {
+		return nil, nil
+	}
+	return inbound.Certificate(a.config.TLSCert, a.config.TLSKey)
+}
+
+func (a *app) listenHTTP() (net.Listener, *url.URL, error) {
+	certificate, err := a.certificate()
+	if err != nil {
+		return nil, nil, err
+	}
+	listener, err := net.Listen("tcp", a.config.Listen)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	address := &url.URL{Scheme: "http", Host: listener.Addr().String()}
+	if bound := listener.Addr().(*net.TCPAddr); bound.IP.IsUnspecified() {
+		address.Host = "localhost:" + strconv.Itoa(bound.Port)
+	}
+	if a.config.ServesTLS() {
+		certificate.NextProtos = []string{"h2", "http/1.1"}
+		listener, address.Scheme = tls.NewListener(listener, certificate), "https"
+	}
+	return listener, address, nil
 }

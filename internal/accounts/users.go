@@ -23,6 +23,8 @@ type User struct {
 type Preferences struct {
 	Highlights []string `json:"highlights,omitempty"` // words that count as mentions
 	Ignores    []string `json:"ignores,omitempty"`    // masks of nick!user@host
+	// Browser holds the choices of the browser client, which alone knows their meaning.
+	Browser map[string]string `json:"browser,omitempty"`
 }
 
 // Names leave out the characters that IRC logins use as separators.
@@ -80,13 +82,17 @@ func (s *Store) SaveUser(u *User) error {
 // DeleteUser removes an account with its networks and credentials.
 func (s *Store) DeleteUser(id int64) error { return s.exec(`DELETE FROM users WHERE id = ?`, id) }
 
-// SetPassword replaces a user's password.
-func (s *Store) SetPassword(id int64, password string) error {
+// SetPassword replaces a user's password, and ends all their sessions but one, which may be 0.
+func (s *Store) SetPassword(id int64, password string, keepSession int64) error {
 	hash, err := hashPassword(password)
 	if err != nil {
 		return err
 	}
-	return s.exec(`UPDATE users SET password = ? WHERE id = ?`, hash, id)
+	return s.db.Transact(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`UPDATE users SET password = ? WHERE id = ?; DELETE FROM sessions WHERE user = ? AND id != ?`,
+			hash, id, id, keepSession)
+		return err
+	})
 }
 
 // PasswordFits reports whether password is the user's.

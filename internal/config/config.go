@@ -23,6 +23,9 @@ type Config struct {
 	DataDir           string
 	Listen            string
 	PublicURL         *url.URL // nil if there is none
+	IRCListen         *url.URL // nil if IRC clients cannot attach
+	TLSCert, TLSKey   string
+	TrustedProxies    []net.IPNet
 	LogLevel          slog.Level
 	DialInterval      time.Duration
 	PingInterval      time.Duration
@@ -36,6 +39,10 @@ func (c *Config) settings() *pflag.FlagSet {
 	s.StringVar(&c.DataDir, "data_dir", filepath.Join(xdg("XDG_DATA_HOME", ".local/share"), "lurker"), "a folder")
 	s.StringVar(&c.Listen, "listen", "127.0.0.1:8015", "HOST:PORT")
 	s.Func("public_base_url", "http(s)://HOST[:PORT] with no path", c.setPublicURL)
+	s.Func("irc_listen", "irc://HOST:PORT or ircs://HOST:PORT", c.setIRCListen)
+	s.StringVar(&c.TLSCert, "tls_cert", "", "a PEM file")
+	s.StringVar(&c.TLSKey, "tls_key", "", "a PEM file")
+	s.IPNetSliceVar(&c.TrustedProxies, "trusted_proxies", nil, "a list of address ranges such as 127.0.0.1/32")
 	s.TextVar(&c.LogLevel, "log_level", slog.LevelInfo, "debug, info, warn or error")
 	s.DurationVar(&c.DialInterval, "dial_interval", time.Second, "a duration such as 1s")
 	s.DurationVar(&c.PingInterval, "ping_interval", time.Minute, "a duration such as 60s")
@@ -56,6 +63,22 @@ func (c *Config) setPublicURL(text string) (err error) {
 	return nil
 }
 
+func (c *Config) setIRCListen(text string) (err error) {
+	if text == "" {
+		return nil
+	}
+	if c.IRCListen, err = url.Parse(text); err != nil {
+		return err
+	}
+	if u := c.IRCListen; u.Scheme != "irc" && u.Scheme != "ircs" || u.Port() == "" || *u != (url.URL{Scheme: u.Scheme, Host: u.Host}) {
+		return errors.New("not an address")
+	}
+	return nil
+}
+
+// ServesTLS reports whether the HTTP server does TLS itself. Behind a proxy, the certificate is for IRC alone.
+func (c *Config) ServesTLS() bool { return c.TLSCert != "" && len(c.TrustedProxies) == 0 }
+
 func (c *Config) check() error {
 	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
 		return fmt.Errorf("listen must be HOST:PORT, not %q", c.Listen)
@@ -63,6 +86,8 @@ func (c *Config) check() error {
 	switch {
 	case c.DataDir == "":
 		return errors.New("data_dir must be a folder, and is empty")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("tls_cert and tls_key go together; give both or neither")
 	case c.DialInterval < 0:
 		return errors.New("dial_interval cannot be negative")
 	case c.PingInterval <= 0:
@@ -101,9 +126,12 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 	if err := cmp.Or(errors.Join(errs...), c.check()); err != nil {
 		return nil, err
 	}
-	var err error
-	c.DataDir, err = absolute(c.DataDir)
-	return c, err
+	for _, path := range []*string{&c.DataDir, &c.TLSCert, &c.TLSKey} {
+		if *path != "" {
+			errs = append(errs, makeAbsolute(path))
+		}
+	}
+	return c, errors.Join(errs...)
 }
 
 func set(setting *pflag.Flag, value any) error {
@@ -120,13 +148,15 @@ func set(setting *pflag.Flag, value any) error {
 	return nil
 }
 
-// absolute also expands ~, since no shell does that for a YAML file.
-func absolute(path string) (string, error) {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+// makeAbsolute also expands ~, since no shell does that for a YAML file.
+func makeAbsolute(path *string) (err error) {
+	if rest, ok := strings.CutPrefix(*path, "~/"); ok {
 		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
+		*path = filepath.Join(home, rest)
+		return err
 	}
-	return filepath.Abs(path)
+	*path, err = filepath.Abs(*path)
+	return err
 }
 
 func readFile(v *viper.Viper, settings *pflag.FlagSet, named string) error {
