@@ -16,9 +16,10 @@ import (
 
 // user is one account's live state. Reading it takes no lock; changes take turns under changing.
 type user struct {
-	bouncer *Bouncer
-	id      int64
-	hub     hub
+	bouncer    *Bouncer
+	id         int64
+	hub        hub
+	attendance attendance
 
 	changing sync.Mutex
 	account  atomic.Pointer[accounts.User]

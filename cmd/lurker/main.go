@@ -59,6 +59,7 @@ Every command works whether or not the server is running, and takes effect at on
 		a.networkCommand(),
 		a.tokenCommand(),
 		a.lockdownCommand(),
+		a.e2eCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: arguments(0, 0), Run: func(*cobra.Command, []string) {
 			fmt.Println("lurker", version())
 		}},

@@ -23,6 +23,7 @@ type User struct {
 type Preferences struct {
 	Highlights []string `json:"highlights,omitempty"` // words that count as mentions
 	Ignores    []string `json:"ignores,omitempty"`    // masks of nick!user@host
+	AutoAway   AutoAway `json:"autoAway,omitzero"`
 	// Browser holds the choices of the browser client, which alone knows their meaning.
 	Browser map[string]string `json:"browser,omitempty"`
 }
