@@ -1,0 +1,38 @@
+package config
+
+import (
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"lurker/internal/rig"
+)
+
+const examplePath = "../../config.example.yaml"
+
+func TestExampleExplainsEverySetting(t *testing.T) {
+	example, err := os.ReadFile(examplePath)
+	rig.Check(t, err)
+	new(Config).settings().VisitAll(func(setting *pflag.Flag) {
+		// A comment may cover several keys in a row.
+		if !regexp.MustCompile(`(?m)^# .+\n(\w+:.*\n)*` + setting.Name + `:`).Match(example) {
+			t.Errorf("config.example.yaml has no %s under a comment", setting.Name)
+		}
+	})
+}
+
+func TestExampleHoldsTheDefaults(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	for _, variable := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME"} {
+		t.Setenv(variable, "")
+	}
+	loadFile := func(path string) *Config {
+		t.Setenv("LURKER_CONFIG", path)
+		config, err := Load(pflag.NewFlagSet("", pflag.ContinueOnError))
+		rig.Check(t, err) // as for a key that is no setting
+		return config
+	}
+	rig.Equal(t, loadFile(examplePath), loadFile(""))
+}
