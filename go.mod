@@ -26,6 +26,7 @@ require (
 	golang.org/x/text v0.45.0
 	golang.org/x/time v0.16.0
 	gopkg.in/irc.v4 v4.0.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (
