@@ -107,6 +107,7 @@ func (c *conn) onPart(in *incoming) {
 func (c *conn) onKick(in *incoming) {
 	if ch := c.roster.channel(in.Params[0]); ch != nil {
 		in.recordIn(ch.name, history.Kick, in.Param(2)).Kicked = in.Params[1]
+		c.withdrawKey(ch, in.Params[1])
 		c.depart(ch, in.Params[1])
 	}
 }

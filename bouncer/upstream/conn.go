@@ -49,11 +49,16 @@ func (f farewell) Error() string { return string(f) }
 
 // Open implements [link.Driver].
 func (d *Driver) Open(settings link.Settings, host link.Host) link.Link {
+	c := d.newConn(settings, host)
+	go c.run()
+	return c
+}
+
+func (d *Driver) newConn(settings link.Settings, host link.Host) *conn {
 	c := &conn{driver: d, settings: settings, host: host, calls: make(chan func()), done: make(chan struct{}), filling: map[string]fill{}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.status = link.Status{State: link.Connecting, Nick: c.wantedNick(), Support: irctext.DefaultSupport}
 	c.shared.Store(new(c.status))
-	go c.run()
 	return c
 }
 

@@ -151,6 +151,9 @@ func (c *conn) emit(event *link.Event) {
 
 // record adds a row for the line to a buffer, and returns it for the handler to complete.
 func (in *incoming) record(buffer history.Kind, target string, kind history.Type, text string) *history.Message {
+	if buffer != history.Server && !irctext.IsToken(target) { // Nobody could name such a buffer.
+		buffer, target = history.Server, ""
+	}
 	m := &history.Message{Kind: buffer, Target: target, Time: in.time, Type: kind, Nick: in.Name, Userhost: in.userhost(),
 		Text: text, MsgID: in.Tags["msgid"]}
 	in.event.Messages = append(in.event.Messages, m)

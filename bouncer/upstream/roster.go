@@ -49,14 +49,23 @@ func (r *roster) setCasemap(casemap irctext.Casemap) {
 	if casemap == r.casemap && r.channels != nil {
 		return
 	}
-	old := *r
-	*r = newRoster(casemap)
-	for _, ch := range old.channels {
-		r.channels[casemap.Fold(ch.name)] = ch
+	// Of two names that become equal, one is dropped.
+	next := newRoster(casemap)
+	for _, ch := range r.channels {
+		if next.channel(ch.name) != nil {
+			r.leave(ch)
+		} else {
+			next.channels[casemap.Fold(ch.name)] = ch
+		}
 	}
-	for _, p := range old.people {
-		r.people[casemap.Fold(p.nick)] = p
+	for _, p := range r.people {
+		if next.person(p.nick) != nil {
+			r.drop(p)
+		} else {
+			next.people[casemap.Fold(p.nick)] = p
+		}
 	}
+	*r = next
 }
 
 func (r *roster) channel(name string) *channel { return r.channels[r.casemap.Fold(name)] }

@@ -174,3 +174,15 @@ func TestOriginIsChecked(t *testing.T) {
 	rig.Equal(t, call.Status, http.StatusForbidden)
 	s.requireSilence()
 }
+
+func TestLockDownLeavesALinkUpButDoesNotRedialIt(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{})
+	s.Run("lockdown", "on", "localhost")
+	s.flush()
+	s.irc.Drop()
+	s.AwaitError("locked down")
+	rig.Equal(t, len(s.irc.Conns()), 1, "connections")
+	s.Run("lockdown", "off")
+	s.awaitJoin()
+}

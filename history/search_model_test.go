@@ -1,0 +1,169 @@
+package history_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"lurker/history"
+)
+
+// searchAll pages through every hit, and returns them oldest first.
+func (m *model) searchAll(t *rapid.T, query string, nicks ...string) (all []*history.Message) {
+	search := history.Search{Query: history.ParseQuery(query), Networks: []int64{m.network}, Nicks: nicks,
+		Limit: rapid.IntRange(1, 20).Draw(t, "limit"), Oldest: rapid.Bool().Draw(t, "oldest")}
+	for {
+		hits, err := m.Search(t.Context(), search)
+		if err != nil {
+			t.Fatalf("%q: %v", query, err)
+		}
+		if all = append(all, hits.Messages...); !hits.HasMore {
+			break
+		} else if search.Oldest {
+			search.After = all[len(all)-1].ID
+		} else {
+			search.Before = all[len(all)-1].ID
+		}
+	}
+	if !search.Oldest {
+		slices.Reverse(all)
+	}
+	return all
+}
+
+var (
+	plainWord = rapid.SampledFrom([]string{"tea", "teapot", "team", "green", "cafe", "or", "not", "42", "чай"})
+	// A disguise changes how a word looks, and not which word it is.
+	wordDisguise = rapid.SampledFrom([]func(string) string{
+		strings.Clone, strings.NewReplacer("t", "T", "a", "A", "ч", "Ч").Replace, strings.NewReplacer("e", "é").Replace,
+		strings.NewReplacer("a", "a\u0300").Replace, strings.NewReplacer("e", "\x02e\x02").Replace,
+		func(word string) string { return "\x0304,12" + word + "\x0f" },
+	})
+)
+
+func disguised(t *rapid.T, words []string, separators ...string) string {
+	text := wordDisguise.Draw(t, "disguise")(words[0])
+	for _, word := range words[1:] {
+		text += rapid.SampledFrom(separators).Draw(t, "separator") + wordDisguise.Draw(t, "disguise")(word)
+	}
+	return text
+}
+
+// naiveClause is a piece of a query, with its meaning for a line that is given as plain words.
+type naiveClause struct {
+	text  string
+	holds func(nick string, words []string) bool
+}
+
+func drawPattern(t *rapid.T) naiveClause {
+	words := rapid.SliceOfN(plainWord, 1, 2).Draw(t, "words")
+	text, sought := disguised(t, words, " "), " "+strings.Join(words, " ")+" "
+	if len(words) > 1 {
+		text = `"` + text + `"`
+	} else if rapid.Bool().Draw(t, "prefix") {
+		stem := string([]rune(words[0])[:2])
+		text, sought = stem+"*", " "+stem
+	}
+	return naiveClause{text, func(_ string, line []string) bool { return strings.Contains(" "+strings.Join(line, " ")+" ", sought) }}
+}
+
+func drawClause(t *rapid.T) naiveClause {
+	a := drawPattern(t)
+	switch rapid.IntRange(0, 4).Draw(t, "form") {
+	case 0:
+		return naiveClause{"-" + a.text, func(nick string, line []string) bool { return !a.holds(nick, line) }}
+	case 1:
+		b := drawPattern(t)
+		return naiveClause{a.text + " OR " + b.text, func(nick string, line []string) bool { return a.holds(nick, line) || b.holds(nick, line) }}
+	case 2:
+		return naiveClause{"-from:PIA", func(nick string, _ []string) bool { return nick != "pia" }}
+	}
+	return a
+}
+
+func TestSearchAgreesWithANaiveMatcher(t *testing.T) {
+	m := newModel(t)
+	m.check(t, func(t *rapid.T) {
+		rows, wordsOf := rapid.SliceOfN(modelRow, 30, 30).Draw(t, "rows"), map[*history.Message][]string{}
+		for _, row := range rows {
+			wordsOf[row] = rapid.SliceOfN(plainWord, 1, 7).Draw(t, "line")
+			row.Text = disguised(t, wordsOf[row], " ", ", ", " - ", "/", "… ")
+			row.Nick = rapid.SampledFrom([]string{"otto", "pia"}).Draw(t, "nick")
+		}
+		m.store(t, history.Entry{Messages: rows})
+		for range 5 {
+			var query []string
+			want := rowsWhere(rows, func(row *history.Message) bool { return history.Chat.Has(row.Type) && !row.Is(history.Ignored) })
+			for range rapid.IntRange(1, 3).Draw(t, "clauses") {
+				clause := drawClause(t)
+				query = append(query, clause.text)
+				want = rowsWhere(want, func(row *history.Message) bool { return clause.holds(row.Nick, wordsOf[row]) })
+			}
+			text := strings.Join(query, " ")
+			requireSameRows(t, m.searchAll(t, text), want, text)
+			requireSameRows(t, m.searchAll(t, text, "OTTO"), rowsWhere(want, func(row *history.Message) bool { return row.Nick == "otto" }), text)
+		}
+	})
+}
+
+func TestIndexLosesNoLineThatMatches(t *testing.T) {
+	pieces := rapid.SampledFrom(strings.Split(`a|c|7|é|ß|İ|ﬁ|Ａ|½|™|Σ|ς|東|京|ー|한|ก|ิ|😀| | | |"|*|-|+|_|%|'|:|\|^|#|(|.|OR|NEAR|http://|`+"\x02|\x034|\u200b|\u0301|\x7f", "|"))
+	text := func(most int) *rapid.Generator[string] {
+		return rapid.Map(rapid.SliceOfN(pieces, 1, most), func(parts []string) string { return strings.Join(parts, "") })
+	}
+	m := newModel(t)
+	m.check(t, func(t *rapid.T) {
+		var rows []*history.Message
+		for _, line := range rapid.SliceOfN(text(12), 20, 20).Draw(t, "lines") {
+			rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "otto", Text: line})
+		}
+		m.store(t, history.Entry{Messages: rows})
+		for _, asked := range append(rapid.SliceOfN(text(4), 6, 6).Draw(t, "queries"), rows[0].Text, rows[1].Text+"*") {
+			query := history.ParseQuery(asked)
+			requireSameRows(t, m.searchAll(t, asked), rowsWhere(rows, func(row *history.Message) bool { return query.Matches(row.Text) }), asked)
+		}
+	})
+}
+
+func TestPrefixIsFoundBehindThousandsOfLines(t *testing.T) {
+	m := newModel(t)
+	var rows, want []*history.Message
+	for i := range 4000 {
+		rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "otto", Text: fmt.Sprint("green ", i)})
+		if i%500 == 0 || i%500 == 499 {
+			rows[i].Text = "green teapot"
+			want = append(want, rows[i])
+		}
+	}
+	m.store(t, history.Entry{Messages: rows})
+	hits, err := m.Search(t.Context(), history.Search{Query: history.ParseQuery("green tea*"), Limit: 100, Budget: 1 << 60})
+	slices.Reverse(hits.Messages)
+	requireSameRows(t, hits.Messages, want, err)
+}
+
+func TestSearchThatRunsOutOfTimeCanGoOn(t *testing.T) {
+	m := newModel(t)
+	var rows []*history.Message
+	for i := range 1000 {
+		rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "otto", Text: fmt.Sprint("c", strings.Repeat("++", 1-min(1, i%100)))})
+	}
+	m.store(t, history.Entry{Messages: rows})
+	search := history.Search{Query: history.ParseQuery("C++"), Limit: 100, Budget: 1}
+	var got []*history.Message
+	rounds := 0
+	for more := true; more; rounds++ {
+		hits, err := m.Search(t.Context(), search)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, search.Before, more = append(got, hits.Messages...), hits.CutOffAt, hits.CutOffAt != 0
+	}
+	slices.Reverse(got)
+	requireSameRows(t, got, rowsWhere(rows, func(row *history.Message) bool { return row.Text == "c++" }), rounds)
+	if rounds < 2 {
+		t.Error("the search was never cut off")
+	}
+}
