@@ -62,7 +62,7 @@ func (b *Buffer) note(m *Message) {
 		b.LastTime = m.Time
 	}
 	b.count(m, +1)
-	if Chat.Has(m.Type) && !m.Is(Ignored|Imported) || m.Type == Join {
+	if !m.Is(Imported) && (Chat.Has(m.Type) && !m.Is(Ignored) || m.Type == Join) {
 		b.Closed = false
 	}
 }
@@ -98,6 +98,10 @@ func bufferByID(db sqlite.Querier, id int64) (*Buffer, error) {
 	return buffer, err
 }
 
+func bufferByKey(db sqlite.Querier, network int64, key string) (*Buffer, error) {
+	return sqlite.First(db, scanBuffer, selectBuffers+`WHERE network = ? AND outside_key = ? AND outside_key != ''`, network, key)
+}
+
 func (s *Store) findBuffer(db sqlite.Querier, network int64, name string) (*Buffer, error) {
 	candidates, err := sqlite.All(db, scanBuffer, selectBuffers+`WHERE network = ? AND fold = ?`, network, irctext.Loose.Fold(name))
 	return pick(s.casemap(network), name, candidates, func(b *Buffer) string { return b.Name }), err
@@ -128,8 +132,7 @@ func (t *txn) bufferFor(m *Message) (buffer *Buffer, err error) {
 	if m.OutsideKey == "" {
 		buffer, err = t.buffer(m.NetworkID, m.Target)
 	} else {
-		buffer, err = t.track(sqlite.First(t, scanBuffer,
-			selectBuffers+`WHERE network = ? AND outside_key = ? AND outside_key != ''`, m.NetworkID, m.OutsideKey))
+		buffer, err = t.track(bufferByKey(t, m.NetworkID, m.OutsideKey))
 		if buffer != nil && buffer.Name != m.Target {
 			err = t.rename(buffer, m.Target)
 		}

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 
 	"lurker/internal/irctext"
@@ -37,6 +38,12 @@ var typeNames = [...]string{"message", "action", "notice", "join", "part", "quit
 
 func (t Type) String() string { return typeNames[t] }
 
+// ParseType undoes [Type.String].
+func ParseType(name string) (Type, bool) {
+	at := slices.Index(typeNames[:], name)
+	return Type(at), at >= 0
+}
+
 // Types is a set of types.
 type Types uint32
 
@@ -64,7 +71,31 @@ const (
 	Edited                        // changed after it was sent
 	Encrypted                     // travelled encrypted
 	Unencrypted                   // arrived in the clear on an encrypted channel
+	ToTheMinute                   // imported from a log whose times have no seconds
 )
+
+var flagNames = [...]string{"self", "mention", "direct", "ignored", "bookmarked", "imported", "edited", "encrypted",
+	"unencrypted", "toTheMinute"}
+
+// Names returns the names of the flags that are set.
+func (f Flags) Names() (names []string) {
+	for bit, name := range flagNames {
+		if f&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// ParseFlags undoes [Flags.Names], and passes over the names that it does not know.
+func ParseFlags(names []string) (flags Flags) {
+	for bit, name := range flagNames {
+		if slices.Contains(names, name) {
+			flags |= 1 << bit
+		}
+	}
+	return flags
+}
 
 // Placement says what becomes of a message whose buffer does not exist.
 type Placement uint8
@@ -118,6 +149,7 @@ type Extra struct {
 	StatusPrefix string               `json:"statusPrefix,omitempty"` // the line went to this rank only
 	ReplyTo      string               `json:"replyTo,omitempty"`      // a msgid
 	Agent        string               `json:"agent,omitempty"`        // the label of the token that sent the line
+	Expires      int64                `json:"expires,omitempty"`      // Unix milliseconds at which the row is deleted
 	Modes        []irctext.ModeChange `json:"modes,omitempty"`
 }
 

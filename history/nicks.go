@@ -62,16 +62,20 @@ func (s *Store) SetRelay(ctx context.Context, network int64, nick string, marked
 
 func (s *Store) changeNick(ctx context.Context, network int64, nick string, change func(*txn, *NickInfo)) (*NickInfo, error) {
 	return changeValue(ctx, s, func(t *txn) (*NickInfo, error) {
-		n, err := s.nickInfo(t, network, nick)
-		if err != nil {
-			return nil, err
-		}
-		if change(t, n); n.Note == "" && !n.Relay {
-			_, err = t.Exec(`DELETE FROM nicks WHERE id = ?`, n.id)
-		} else {
-			_, err = t.Exec(`INSERT OR REPLACE INTO nicks VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, n.id, network, n.Nick,
-				irctext.Loose.Fold(n.Nick), n.Note, max(0, n.NoteTime.UnixMilli()), n.Relay, n.RelayPattern)
-		}
-		return n, err
+		return t.changeNick(network, nick, func(n *NickInfo) { change(t, n) })
 	})
+}
+
+func (t *txn) changeNick(network int64, nick string, change func(*NickInfo)) (*NickInfo, error) {
+	n, err := t.store.nickInfo(t, network, nick)
+	if err != nil {
+		return nil, err
+	}
+	if change(n); n.Note == "" && !n.Relay {
+		_, err = t.Exec(`DELETE FROM nicks WHERE id = ?`, n.id)
+	} else {
+		_, err = t.Exec(`INSERT OR REPLACE INTO nicks VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, n.id, network, n.Nick,
+			irctext.Loose.Fold(n.Nick), n.Note, max(0, n.NoteTime.UnixMilli()), n.Relay, n.RelayPattern)
+	}
+	return n, err
 }

@@ -91,25 +91,6 @@ func (t *txn) remove(messages []*Message) error {
 	return err
 }
 
-// Clear deletes a buffer's messages, in steps between which logging goes on.
-func (s *Store) Clear(ctx context.Context, id int64) error {
-	const step = 2000
-	buffer, err := s.BufferByID(id)
-	for more := err == nil; more; {
-		var left *bool
-		left, err = changeValue(ctx, s, func(t *txn) (*bool, error) {
-			messages, err := sqlite.All(t, scanMessage, selectMessages+`WHERE m.buffer = ? AND m.id <= ? ORDER BY m.id LIMIT ?`,
-				id, buffer.LastID, step)
-			if len(messages) > 0 && err == nil {
-				err = t.remove(messages)
-			}
-			return new(len(messages) == step), err
-		})
-		more = err == nil && *left
-	}
-	return err
-}
-
 // SetBookmark saves a message, or forgets that it was saved.
 func (s *Store) SetBookmark(ctx context.Context, id int64, saved bool) (*Message, error) {
 	return changeValue(ctx, s, func(t *txn) (*Message, error) {

@@ -15,6 +15,8 @@ type span struct {
 	since, until    int64 // Unix milliseconds; until is exclusive
 }
 
+var everything = span{0, math.MaxInt64, math.MinInt64, math.MaxInt64}
+
 const inSpan = `m.id BETWEEN ? AND ? AND m.time >= ? AND m.time < ? `
 
 func (s span) args() []any { return []any{s.firstID, s.lastID, s.since, s.until} }
@@ -35,7 +37,7 @@ func hourOf(t time.Time) int64 { return t.Unix() / 3600 }
 
 // spanOf returns the span between two times, either of which may be zero for no limit.
 func spanOf(db sqlite.Querier, since, until time.Time) (span, error) {
-	s := span{0, math.MaxInt64, math.MinInt64, math.MaxInt64}
+	s := everything
 	if since.IsZero() && until.IsZero() {
 		return s, nil
 	}

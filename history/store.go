@@ -22,6 +22,8 @@ type Store struct {
 	queue  *queue
 	naming atomic.Pointer[naming]
 	lastID int64 // owned by the writer
+
+	importing chan struct{} // held by the one import that runs
 }
 
 // naming is what every read needs in order to interpret names. It is replaced whole after a change.
@@ -36,7 +38,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, queue: newQueue()}
+	s := &Store{db: db, queue: newQueue(), importing: make(chan struct{}, 1)}
 	s.lastID, err = lastID(db.Writer)
 	if err == nil {
 		err = s.loadNaming(db.Writer)
@@ -100,14 +102,18 @@ func (s *Store) DeleteNetwork(ctx context.Context, network int64) error {
 		return err
 	}
 	for _, buffer := range buffers {
-		if err := s.Clear(ctx, buffer.ID); err != nil {
+		if _, err := s.deleteWhere(ctx, buffer.ID, everything, ""); err != nil {
 			return err
 		}
 	}
-	return s.change(ctx, func(t *txn) error {
+	err = s.change(ctx, func(t *txn) error {
 		t.namingChanged = true
 		_, err := t.Exec(`DELETE FROM buffers WHERE network = ?; DELETE FROM nicks WHERE network = ?;
-			DELETE FROM networks WHERE id = ?`, network, network, network)
+			DELETE FROM retention WHERE network = ?; DELETE FROM networks WHERE id = ?`, network, network, network, network)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return s.shrink(ctx)
 }

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	driver     = "lurker-sqlite"
-	maxReaders = 4
+	driver      = "lurker-sqlite"
+	maxReaders  = 4
+	busyTimeout = "5000" // milliseconds
 	// Connections close when idle, so that a quiet user holds no files or page cache.
 	idleTime = 30 * time.Second
 )
@@ -27,7 +28,7 @@ func init() {
 	sql.Register(driver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		// These pragmas have no DSN form. The heap limit is shared by every open file.
 		_, err := conn.Exec(`PRAGMA soft_heap_limit = 134217728; PRAGMA journal_size_limit = 8388608;
-			PRAGMA temp_store = MEMORY`, nil)
+			PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST`, nil)
 		return err
 	}})
 }
@@ -40,10 +41,6 @@ type DB struct {
 
 // Open creates the file if needed and applies the migrations in the folder "migrations" of files.
 func Open(ctx context.Context, path string, files fs.FS) (*DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
@@ -75,7 +72,11 @@ func createPrivate(path string) error {
 }
 
 func connect(path string, connections int, options string) (*sql.DB, error) {
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=5000&_stmt_cache_size=32&_mutex=no&" + options}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=rw&_busy_timeout=" + busyTimeout + "&_stmt_cache_size=32&_mutex=no&" + options}
 	db, err := sql.Open(driver, dsn.String())
 	if err != nil {
 		return nil, err
@@ -120,6 +121,47 @@ func (db *DB) Transact(change func(*sql.Tx) error) error {
 		return err
 	}
 	return tx.Commit()
+}
+
+// EmptyWAL folds the WAL into the file and truncates it. It never keeps the writer waiting for a reader,
+// so while there are long reads it gives up, and leaves the WAL to be overwritten.
+func (db *DB) EmptyWAL(ctx context.Context) error {
+	for range 20 {
+		if busy, err := db.checkpoint(ctx); !busy || err != nil {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return nil
+}
+
+func (db *DB) checkpoint(ctx context.Context) (busy bool, err error) {
+	conn, err := db.Writer.Conn(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+	ctx = context.WithoutCancel(ctx) // The timeout must be put back.
+	if _, err := conn.ExecContext(ctx, `PRAGMA busy_timeout = 0`); err != nil {
+		return false, err
+	}
+	err = conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int))
+	_, resetErr := conn.ExecContext(ctx, `PRAGMA busy_timeout = `+busyTimeout)
+	return busy, errors.Join(err, resetErr)
+}
+
+// Snapshot writes a database that may be in use to a new file, as it is at one moment.
+func Snapshot(ctx context.Context, path, to string) error {
+	db, err := connect(path, 1, "")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := createPrivate(to); err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, `VACUUM INTO ?`, to)
+	return err
 }
 
 // Querier is a pool or a transaction.
