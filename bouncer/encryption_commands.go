@@ -86,7 +86,11 @@ func e2eStatus(call e2eCall) (lines []string, _ error) {
 			lines = append(lines, fmt.Sprintf("Encryption is on in %s (%s). %s", ch.Name, ch.Mode, modeEffects[ch.Mode]))
 		}
 		for _, person := range ch.People {
-			lines = append(lines, fmt.Sprintf("%s %s. Their words are %q.", person.Contact, person.Summary(), person.Key.Words()))
+			theirKey := "has not shared their key"
+			if person.Readable {
+				theirKey = "has shared their key"
+			}
+			lines = append(lines, fmt.Sprintf("%s %s, and %s. Their words are %q.", person.Contact, person.Access.Phrase(), theirKey, person.Key.Words()))
 		}
 	}
 	return append(lines, warnings(overview)...), nil

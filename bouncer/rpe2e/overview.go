@@ -78,13 +78,9 @@ func (ch ChannelOverview) With(access Access) []Standing {
 	return slices.DeleteFunc(slices.Clone(ch.People), func(s Standing) bool { return s.Access != access })
 }
 
-// Summary says who can read whom.
-func (s Standing) Summary() string {
-	theirs := map[Access]string{Undecided: "cannot read you", Asking: "asks to read you", Reader: "can read you", Declined: "is declined"}[s.Access]
-	if s.Readable {
-		return theirs + "; you can read them"
-	}
-	return theirs + "; you cannot read them"
+// Phrase says what somebody with this access does, after their name.
+func (a Access) Phrase() string {
+	return map[Access]string{Undecided: "cannot read you", Asking: "asks to read you", Reader: "can read you", Declined: "is declined"}[a]
 }
 
 func (s *State) describe(change Contact) string {

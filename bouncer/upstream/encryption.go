@@ -100,7 +100,7 @@ func otherClientTag(line *irc.Message, allowed ...string) string {
 func (c *conn) decrypt(in *incoming, replay *history.Replay) (flags history.Flags, ok bool) {
 	keys, text, self := c.host.Keyring(), in.Param(1), c.isMe(in.Name)
 	sealed := in.Command == "PRIVMSG" && rpe2e.IsCiphertext(text)
-	if self && sealed {
+	if self && sealed && replay == nil {
 		if at := slices.IndexFunc(c.utterances, func(u *utterance) bool { return u.plain != "" && u.line.Param(1) == text }); at >= 0 {
 			in.reveal(c.utterances[at].plain)
 			return history.Encrypted, true

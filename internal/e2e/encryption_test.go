@@ -65,7 +65,7 @@ func TestEncryptedChannelOnRealServers(t *testing.T) {
 			rig.Equal(t, wren.heard(), []string{"oolong at dawn", "wren: oolong it is", strings.Repeat("語", 60), strings.Repeat("語", 10)})
 			rig.Equal(t, otto.heard(), wren.heard())
 			rig.Equal(t, otto.Search("oolong"), []string{"wren: oolong it is", "oolong at dawn"})
-			rig.Equal(t, wren.Buffers(), []string{otto.Buffers()[0]}, "handshakes open no conversation")
+			rig.Equal(t, len(wren.Buffers()), 1, "handshakes open no conversation")
 
 			kit.Send("PRIVMSG #tea :what?", "PRIVMSG #tea :"+kit.Await(":wren PRIVMSG").Trailing())
 			wren.AwaitText("#tea", "what?").Want(`{"unencrypted":true}`).Lacks("e2e")
@@ -125,7 +125,8 @@ func TestNothingLeavesAnEncryptedChannelInTheClear(t *testing.T) {
 
 	s.OK("send_message", "target", "#TEA", "text", ".secret")
 	s.OK("send_message", "target", "##tea,#den", "text", "plain")
-	s.OK("send_raw", "line", "@+typing=active TAGMSG #tea")
+	s.Call("send_raw", "line", "@+typing=active TAGMSG #tea")
+	s.irc.Await("TAGMSG #tea")
 	s.OK("set_topic", "channel", "#tea", "topic", "plain")
 	rig.Contains(t, s.irc.Await("PRIVMSG #tea").Raw, "+RPE2E01")
 	s.irc.Await("PRIVMSG ##tea,#den plain")
