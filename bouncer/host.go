@@ -34,6 +34,7 @@ func (h *host) Emit(from *link.Event) {
 	entry := history.Entry{Messages: from.Messages, Revisions: from.Revisions, Then: func() { h.show(event) }}
 	if status := from.Status; status != nil {
 		h.nick.Store(irctext.Loose.Fold(status.Nick))
+		n.user.noteStatus(n.id, status)
 		if status.State == link.Connected && n.support.Swap(status.Support) != status.Support {
 			entry.Casemap = &history.Casemap{NetworkID: n.id, Rule: status.Support.Casemap}
 		}
