@@ -45,3 +45,22 @@ func ParseTime(text string, now time.Time) (start, end time.Time, err error) {
 	}
 	return start, end, fault.Invalid("%q is not a time: write a date (2026-03-01), a time (2026-03-01T14:00:00Z) or a span back from now (30m, 12h, 7d, 2w)", text)
 }
+
+// ParseExpiry reads when something ends: a span from now such as "720h" or "30d", a time, or a date, which is
+// its last day. Blank text and "never" give the zero time.
+func ParseExpiry(text string, now time.Time) (time.Time, error) {
+	if text = strings.TrimSpace(text); strings.EqualFold(text, "never") {
+		return time.Time{}, nil
+	}
+	_, end, err := ParseTime(text, now)
+	if span, spanErr := time.ParseDuration(text); spanErr == nil {
+		end, err = now.Add(span), nil
+	} else if match := spanPattern.FindStringSubmatch(text); match != nil {
+		count, _ := strconv.ParseInt(match[1], 10, 64)
+		end = time.Unix(now.Unix()+count*spanUnits[match[2]], 0)
+	}
+	if err != nil || text != "" && end.IsZero() || end.UTC().Year() > 9999 {
+		return time.Time{}, fault.Invalid("%q is not an expiry: write a span (12h, 30d), a date (2030-03-01) or never", text)
+	}
+	return end.UTC(), nil
+}

@@ -14,7 +14,7 @@ import (
 var channelTools = []Tool{
 	Define(Tool{Name: "list_members", Title: "List a channel's members", Scope: accounts.Read, Local: true,
 		Description: "List who is in a channel that the user is in, sorted by nick. Returns {ok:true, channel, count, truncated, " +
-			`members:[{nick, modes, away}]}, where modes are ranks such as "o" and "v", or the error not-in-channel.`}, listMembers),
+			`members:[{nick, modes, away}]}, where modes are ranks such as "o" and "v", or the error not-in-channel.` + untrusted}, listMembers),
 	Define(Tool{Name: "get_topic", Title: "Read a topic", Scope: accounts.Read, Local: true,
 		Description: "Read the topic of a channel that the user is in. Returns {ok:true, channel, topic}, with null for no topic, " +
 			"or the error not-in-channel." + untrusted}, getTopic),
@@ -27,7 +27,7 @@ var channelTools = []Tool{
 		Description: "Leave a channel. Its history stays. " + verdict}, partChannel),
 	Define(Tool{Name: "get_mode_list", Title: "Read a ban list", Scope: accounts.ReadWrite,
 		Description: "Fetch a channel's bans or a like list from the server. Returns {ok:true, channel, letter, entries:[{mask, setBy, setAt}]}, " +
-			"or an error such as refused (some lists are for operators only), not-a-list-mode or no-reply."}, getModeList),
+			"or an error such as refused (some lists are for operators only), not-a-list-mode or no-reply." + untrusted}, getModeList),
 	Define(Tool{Name: "set_channel_modes", Title: "Change channel modes", Scope: accounts.ReadWrite, Effect: Changes, Useful: accounts.Rights.AllowsRaw,
 		Description: "Change a channel's modes: ban (+b mask), op (+o nick), moderate (+m) and so on. Every change is checked against " +
 			"the network's modes before any is sent. The result's lines counts the MODE lines. " + verdict}, setChannelModes),

@@ -16,7 +16,7 @@ import (
 var historyTools = []Tool{
 	Define(Tool{Name: "list_buffers", Title: "List channels and DMs", Scope: accounts.Read, Local: true,
 		Description: "List the channels and private conversations that have history, by network and then most recent first. " +
-			`Returns [{networkId, target, kind:"channel"|"dm", lastMessageAt, unread?, mentions?}].`}, listBuffers),
+			`Returns [{networkId, target, kind:"channel"|"dm", lastMessageAt, unread?, mentions?, e2e?}].` + untrusted}, listBuffers),
 	Define(Tool{Name: "recent_messages", Title: "Read a conversation", Scope: accounts.Read, Local: true,
 		Description: "Read one channel or private conversation, oldest line first: the newest lines by default. Page back with before, " +
 			"follow along with after, or open a search hit with around. Returns {messages:[{id, time, type, nick, text, …}], hasOlder, hasNewer}. " +
@@ -37,12 +37,14 @@ func listBuffers(_ context.Context, c *bouncer.Caller, a struct {
 		LastMessageAt string       `json:"lastMessageAt"`
 		Unread        int          `json:"unread,omitempty"`
 		Mentions      int          `json:"mentions,omitempty"`
+		E2E           bool         `json:"e2e,omitempty"`
 	}
 	buffers, err := c.Buffers(a.NetworkID)
 	rows := make([]row, 0, len(buffers))
 	for _, b := range buffers {
 		if b.Kind != history.Server && b.LastID != 0 {
-			rows = append(rows, row{b.NetworkID, b.Name, b.Kind, irctext.FormatTime(b.LastTime), b.Unread, b.Mentions})
+			rows = append(rows, row{b.NetworkID, b.Name, b.Kind, irctext.FormatTime(b.LastTime), b.Unread, b.Mentions,
+				b.Kind == history.Channel && c.IsEncrypted(b.NetworkID, b.Name)})
 		}
 	}
 	return rows, err
@@ -53,8 +55,8 @@ type period struct {
 	Until string `json:"until,omitempty" jsonschema:"Only lines before this time, written as since is. A date includes that whole day."`
 }
 
-func (p period) times() (since, until time.Time, err error) {
-	now := time.Now().UTC()
+func (p period) times(zone *time.Location) (since, until time.Time, err error) {
+	now := time.Now().In(zone)
 	if since, _, err = bouncer.ParseTime(p.Since, now); err != nil {
 		return since, until, fault.Invalid("since: %v", err)
 	}
@@ -85,7 +87,7 @@ func recentMessages(_ context.Context, c *bouncer.Caller, a struct {
 	formatted
 }) (any, error) {
 	buffer, err := c.FindBuffer(a.NetworkID, a.Target)
-	since, until, timeErr := a.times()
+	since, until, timeErr := a.times(time.UTC)
 	if err = cmp.Or(err, timeErr); err != nil {
 		return nil, err
 	}
@@ -128,7 +130,7 @@ type hit struct {
 }
 
 func searchMessages(ctx context.Context, c *bouncer.Caller, a struct {
-	Query     string   `json:"query,omitempty" jsonschema:"Words that must all occur, whatever their case and accents. Also: \"a phrase\", prefix*, -without, this OR that, from:nick, in:#channel, on:network, before:DATE, after:DATE, has:link. Other punctuation is looked for as it stands."`
+	Query     string   `json:"query,omitempty" jsonschema:"Words that must all occur, whatever their case and accents. Also: \"a phrase\", prefix*, -without, this OR that, from:nick, -from:nick, in:#channel, on:network, before:DATE, after:DATE, has:link. Other punctuation is looked for as it stands."`
 	NetworkID int64    `json:"networkId,omitempty" jsonschema:"Only this network."`
 	Target    string   `json:"target,omitempty" jsonschema:"Only this channel or private conversation."`
 	Nick      string   `json:"nick,omitempty" jsonschema:"Only lines by this nick."`
@@ -140,7 +142,7 @@ func searchMessages(ctx context.Context, c *bouncer.Caller, a struct {
 	period
 	formatted
 }) (any, error) {
-	since, until, err := a.times()
+	since, until, err := a.times(time.UTC)
 	if err != nil {
 		return nil, err
 	}
@@ -169,12 +171,17 @@ func searchMessages(ctx context.Context, c *bouncer.Caller, a struct {
 	}{messages, found.HasMore, found.CutOffAt != 0, found.CutOffAt, found.Hint}, err
 }
 
-func hitsOf(c *bouncer.Caller, messages []*history.Message, contextLines int) ([]hit, error) {
+func networkNames(c *bouncer.Caller) (map[int64]string, error) {
 	networks, err := c.Networks()
 	names := map[int64]string{}
 	for _, n := range networks {
 		names[n.ID] = n.Name
 	}
+	return names, err
+}
+
+func hitsOf(c *bouncer.Caller, messages []*history.Message, contextLines int) ([]hit, error) {
+	names, err := networkNames(c)
 	hits := make([]hit, len(messages))
 	for i, m := range messages {
 		if hits[i] = (hit{Message: m, network: names[m.NetworkID]}); contextLines > 0 && err == nil {
@@ -184,8 +191,7 @@ func hitsOf(c *bouncer.Caller, messages []*history.Message, contextLines int) ([
 	return hits, err
 }
 
-func hitsText(hits []hit, found bouncer.Found) Text {
-	var t transcript
+func (t *transcript) hits(hits []hit) {
 	nearby := func(rows []*history.Message) {
 		for _, m := range rows {
 			t.line("  | %s %s", m.Time.Format("15:04"), said(m))
@@ -196,6 +202,11 @@ func hitsText(hits []hit, found bouncer.Found) Text {
 		t.line("%d %s %s/%s %s", h.ID, h.Time.Format("2006-01-02 15:04"), h.network, h.Target, said(h.Message))
 		nearby(h.after)
 	}
+}
+
+func hitsText(hits []hit, found bouncer.Found) Text {
+	var t transcript
+	t.hits(hits)
 	end := fmt.Sprintf("%d hits, each with its id and UTC time; hasMore: %t", len(hits), found.HasMore)
 	if found.CutOffAt != 0 {
 		end += fmt.Sprintf("; cut off by the time limit, go on with before: %d", found.CutOffAt)

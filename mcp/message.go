@@ -29,6 +29,8 @@ type Message struct {
 	Bookmarked  bool   `json:"bookmarked,omitempty"`
 	Imported    bool   `json:"imported,omitempty"`
 	Edited      bool   `json:"edited,omitempty"`
+	E2E         bool   `json:"e2e,omitempty"`
+	Unencrypted bool   `json:"unencrypted,omitempty"`
 	RelayedBy   string `json:"relayedBy,omitempty"`
 	Source      string `json:"source,omitempty"`
 	history.Extra
@@ -47,7 +49,8 @@ func messagesOf(rows []*history.Message) []Message {
 			Nick: orNull(m.Nick), Text: orNull(irctext.Strip(m.Text)), Kind: chatKinds[m.Type], MsgID: m.MsgID,
 			Self: m.Is(history.Self), Matched: m.Is(history.Mention), DM: m.Is(history.Direct), Notify: m.Alerts(),
 			FromIgnored: m.Is(history.Ignored), Bookmarked: m.Is(history.Bookmarked), Imported: m.Is(history.Imported),
-			Edited: m.Is(history.Edited), RelayedBy: m.RelayedBy, Source: m.Source, Extra: m.Extra,
+			Edited: m.Is(history.Edited), E2E: m.Is(history.Encrypted), Unencrypted: m.Is(history.Unencrypted),
+			RelayedBy: m.RelayedBy, Source: m.Source, Extra: m.Extra,
 		}
 		if history.Chat.Has(m.Type) && messages[i].Text == nil {
 			messages[i].Text = new("")

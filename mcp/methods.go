@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"lurker/internal/fault"
 )
@@ -18,9 +19,10 @@ const (
 )
 
 type method struct {
-	run   func(*exchange, *params) ([]byte, error)
-	only  era
-	named bool // by the Mcp-Name header
+	run       func(*exchange, *params) ([]byte, error)
+	only      era
+	named     bool // by the Mcp-Name header
+	assistant bool // only for tokens with that toolset
 }
 
 var methods = map[string]method{
@@ -29,6 +31,13 @@ var methods = map[string]method{
 	"server/discover": {run: (*exchange).discover, only: stateless},
 	"tools/list":      {run: (*exchange).listTools},
 	"tools/call":      {run: (*exchange).callTool, named: true},
+
+	"resources/list":           {run: (*exchange).listResources, assistant: true},
+	"resources/templates/list": {run: (*exchange).listResourceTemplates, assistant: true},
+	"resources/read":           {run: (*exchange).readResource, assistant: true, named: true},
+	"prompts/list":             {run: (*exchange).listPrompts, assistant: true},
+	"prompts/get":              {run: (*exchange).getPrompt, assistant: true, named: true},
+	"completion/complete":      {run: (*exchange).complete, assistant: true},
 }
 
 const instructions = `lurker is the user's IRC bouncer. It stays connected to their networks and keeps all their history.
@@ -41,7 +50,27 @@ func (x *exchange) serverInfo() object {
 	return object{"name": "lurker", "title": "lurker", "version": x.server.Version}
 }
 
-func (x *exchange) capabilities() object { return object{"tools": object{}} }
+func (x *exchange) capabilities() object {
+	if x.isAssistant() {
+		return object{"tools": object{}, "resources": object{}, "prompts": object{}, "completions": object{}}
+	}
+	return object{"tools": object{}}
+}
+
+// instructions add what is particular to the token, so that a model need not find it out by being refused.
+func (x *exchange) instructions() string {
+	text, rights := instructions, x.caller.Rights()
+	if x.isAssistant() {
+		text += "\nStart with catch_up for what the user has missed, and use wait_for_messages to wait for an answer."
+	}
+	if len(rights.Only) > 0 {
+		text += "\nThis token sees only: " + strings.Join(x.caller.PlaceNames(rights.Only), ", ")
+	}
+	if asks(rights) {
+		text += "\nEach write waits for the user's approval in their browser. If one returns pending, call check_approval; never repeat it."
+	}
+	return text
+}
 
 func (x *exchange) initialize(p *params) ([]byte, error) {
 	version := p.ProtocolVersion
@@ -49,20 +78,25 @@ func (x *exchange) initialize(p *params) ([]byte, error) {
 		version = handshakeRevision
 	}
 	return encode(object{"protocolVersion": version, "capabilities": x.capabilities(), "serverInfo": x.serverInfo(),
-		"instructions": instructions}), nil
+		"instructions": x.instructions()}), nil
 }
 
 func (x *exchange) ping(*params) ([]byte, error) { return []byte("{}"), nil }
 
 func (x *exchange) discover(*params) ([]byte, error) {
-	return x.cacheable(object{"supportedVersions": revisions, "capabilities": x.capabilities(), "instructions": instructions,
+	return x.cacheable(object{"supportedVersions": revisions, "capabilities": x.capabilities(), "instructions": x.instructions(),
 		"_meta": object{"io.modelcontextprotocol/serverInfo": x.serverInfo()}}), nil
 }
 
 // cacheable encodes a result that differs by token, and may change when an account is paused.
-func (x *exchange) cacheable(result object) []byte {
+func (x *exchange) cacheable(result object) []byte { return x.freshFor(60_000, result) }
+
+// perishable encodes a result that the next line of chat can change.
+func (x *exchange) perishable(result object) []byte { return x.freshFor(0, result) }
+
+func (x *exchange) freshFor(milliseconds int, result object) []byte {
 	if x.isStateless() {
-		result["ttlMs"], result["cacheScope"] = 60_000, "private"
+		result["ttlMs"], result["cacheScope"] = milliseconds, "private"
 	}
 	return encode(result)
 }

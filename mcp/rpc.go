@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"lurker/bouncer"
+	"lurker/internal/accounts"
 	"lurker/internal/fault"
 )
 
@@ -61,6 +62,8 @@ type exchange struct {
 
 func (x *exchange) headerVersion() string { return x.header.Get("MCP-Protocol-Version") }
 
+func (x *exchange) isAssistant() bool { return x.caller.Rights().Has(accounts.Assistant) }
+
 func (x *exchange) isStateless() bool { return x.headerVersion() >= statelessRevision }
 
 type message struct {
@@ -78,7 +81,15 @@ type params struct {
 	URI             string          `json:"uri"`
 	Arguments       json.RawMessage `json:"arguments"`
 	ProtocolVersion string          `json:"protocolVersion"`
-	Meta            struct {
+	Cursor          string          `json:"cursor"`
+	Argument        struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"argument"`
+	Context struct {
+		Arguments map[string]string `json:"arguments"`
+	} `json:"context"`
+	Meta struct {
 		Version      string          `json:"io.modelcontextprotocol/protocolVersion"`
 		Capabilities json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
 	} `json:"_meta"`
@@ -149,7 +160,7 @@ func (x *exchange) dispatch(m *message) ([]byte, error) {
 		return nil, err
 	}
 	method, ok := methods[m.Method]
-	if !ok || method.only == handshake && x.isStateless() || method.only == stateless && !x.isStateless() {
+	if !ok || method.assistant && !x.isAssistant() || method.only == handshake && x.isStateless() || method.only == stateless && !x.isStateless() {
 		return nil, x.protocolError(methodNotFound, "Method not found: %s", m.Method)
 	}
 	return method.run(x, &p)

@@ -105,9 +105,9 @@ func Define[Arguments any](tool Tool, run func(context.Context, *bouncer.Caller,
 	return tool
 }
 
-// Tools returns the 23 tools that every read-write token has.
+// Tools returns the table: the 23 tools that every read-write token has, and then those that only some have.
 func Tools() []Tool {
-	return slices.Concat(networkTools, historyTools, noteTools, talkTools, channelTools)
+	return slices.Concat(networkTools, historyTools, noteTools, talkTools, channelTools, assistantTools, []Tool{approvalTool})
 }
 
 // listing is the tool as tools/list shows it.

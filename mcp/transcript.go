@@ -20,13 +20,17 @@ type transcript struct {
 
 // line writes one line, whatever its arguments hold.
 func (t *transcript) line(format string, args ...any) {
-	t.WriteString(strings.Map(func(r rune) rune {
+	t.WriteString(oneLine(fmt.Sprintf(format, args...)))
+	t.WriteByte('\n')
+}
+
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || unicode.Is(unicode.Bidi_Control, r) {
 			return ' '
 		}
 		return r
-	}, irctext.Strip(fmt.Sprintf(format, args...))))
-	t.WriteByte('\n')
+	}, irctext.Strip(text))
 }
 
 // messages writes rows under day headings, with each run of joins and parts folded into one line.
@@ -57,6 +61,13 @@ func (t *transcript) timed(m *history.Message, text string) {
 var plainNick = strings.NewReplacer(" ", "_", "<", "_", ">", "_").Replace
 
 func said(m *history.Message) string {
+	if m.Is(history.Unencrypted) {
+		return "[unencrypted] " + spoken(m)
+	}
+	return spoken(m)
+}
+
+func spoken(m *history.Message) string {
 	nick := plainNick(m.Nick)
 	if m.RelayedBy != "" {
 		nick += " via " + m.RelayedBy

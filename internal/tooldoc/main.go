@@ -17,6 +17,7 @@ const head = `<!-- Generated from the tool table by "make generate". -->
 # Tool reference
 
 [MCP](mcp.md) describes the endpoint, the two kinds of failure, the message object and the search syntax.
+[Agents](agents.md) describes the toolsets and the guard rails.
 `
 
 // Braces and angle brackets are common in the descriptions, and are meant as text.
@@ -26,7 +27,7 @@ func main() {
 	var page strings.Builder
 	page.WriteString(head)
 	for _, tool := range mcp.Tools() {
-		fmt.Fprintf(&page, "\n## %s\n\nScope: `%s`. %s\n", tool.Name, tool.Scope, escape(tool.Description))
+		fmt.Fprintf(&page, "\n## %s\n\n%s %s\n", tool.Name, needs(tool), escape(tool.Description))
 		if len(tool.Schema.PropertyOrder) > 0 {
 			page.WriteString("\n| Argument | Type | |\n|---|---|---|\n")
 		}
@@ -38,6 +39,13 @@ func main() {
 	if err := os.WriteFile(os.Args[1], []byte(page.String()), 0o644); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func needs(tool mcp.Tool) string {
+	if tool.Toolset != "" {
+		return fmt.Sprintf("Scope: `%s`. Toolset: `%s`.", tool.Scope, tool.Toolset)
+	}
+	return fmt.Sprintf("Scope: `%s`.", tool.Scope)
 }
 
 func kind(property *jsonschema.Schema, required bool) string {
