@@ -19,7 +19,7 @@ func (b *Bouncer) BearerCaller(secret string) (c *Caller, fullChat bool, err err
 	ticket, lookupErr := b.accounts.UseAccessToken(secret)
 	if lookupErr != nil {
 		return nil, false, lookupErr
-	} else if ticket == nil {
+	} else if ticket == nil || ticket.Grant.Expired() {
 		return nil, false, err
 	}
 	grant := ticket.Grant

@@ -20,8 +20,8 @@ type Grant struct {
 	Created, LastUsed time.Time
 }
 
-// FullChat reports whether the app may be a chat client, and not only use MCP.
-func (g *Grant) FullChat() bool { return g.Resource == "" && g.Scope == ReadWrite }
+// FullChat reports whether the app may be a chat client, and not only use MCP. Guard rails are made for MCP.
+func (g *Grant) FullChat() bool { return g.Resource == "" && g.Scope == ReadWrite && !g.HasLimits() }
 
 const (
 	grantColumns = `grants.id, user, app, name, site, rights, grants.resource, destination, grants.created, last_used`
