@@ -58,6 +58,7 @@ Every command works whether or not the server is running, and takes effect at on
 		a.userCommand(),
 		a.networkCommand(),
 		a.tokenCommand(),
+		a.grantCommand(),
 		a.lockdownCommand(),
 		a.e2eCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: arguments(0, 0), Run: func(*cobra.Command, []string) {

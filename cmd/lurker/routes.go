@@ -7,14 +7,18 @@ import (
 	"lurker/bouncer"
 	"lurker/internal/inbound"
 	"lurker/mcp"
+	"lurker/oauth"
 	"lurker/webui"
 )
 
-func (a *app) routes(b *bouncer.Bouncer) http.Handler {
+func (a *app) routes(b *bouncer.Bouncer, ircPage webui.Section) http.Handler {
 	mux := http.NewServeMux()
-	pages := &webui.Server{Bouncer: b, PublicURL: a.config.PublicURL}
+	signIn := oauth.New(b, a.config.PublicURL)
+	pages := &webui.Server{Bouncer: b, PublicURL: a.config.PublicURL, Sections: append([]webui.Section{ircPage}, oauth.Sections...)}
 	pages.Mount(mux)
-	mux.Handle("/mcp", &mcp.Server{Version: version(), Tools: mcp.Tools(), PublicURL: a.config.PublicURL, Authenticate: b.TokenCaller})
+	mux.Handle("/mcp", &mcp.Server{Version: version(), Tools: mcp.Tools(), PublicURL: a.config.PublicURL,
+		Authenticate: signIn.Authenticate, Challenge: signIn.Challenge})
+	signIn.Mount(mux, pages)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := b.Health(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)

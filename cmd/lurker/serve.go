@@ -56,8 +56,13 @@ func (a *app) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	ircPage, stopIRC, err := a.serveIRC(ctx, b)
+	if err != nil {
+		return err
+	}
+	defer stopIRC()
 	server := &http.Server{
-		Handler: a.routes(b), BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: a.routes(b, ircPage), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
