@@ -161,5 +161,5 @@ func TestAScanIsBounded(t *testing.T) {
 	}
 	rig.Equal(t, asked.results(), []string{"error: " + timeIsUp})
 	page.AwaitText("proposed nothing after 20 requests")
-	rig.Equal(t, s.called("get_nick_note"), maxReads-3)
+	rig.Equal(t, s.called("get_nick_note"), 1+maxReads-3, "one look before the model is asked, and its reads less the three of history")
 }

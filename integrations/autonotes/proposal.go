@@ -17,7 +17,6 @@ type verdict string
 
 const (
 	undecided verdict = ""
-	saving    verdict = "Saving"
 	saved     verdict = "Saved"
 	held      verdict = "Sent for your approval in lurker"
 	rejected  verdict = "Rejected"
@@ -41,6 +40,16 @@ func (p proposal) Clear() bool {
 	return p.Verdict == undecided && len(p.Warnings) == 0 && p.Problem == ""
 }
 
+// checkNotes spares the user a scan whose every proposal would be dropped, as with a token limited to one channel.
+func (r *reader) checkNotes(ctx context.Context) (err error) {
+	for _, nick := range r.speakers {
+		if _, err = r.lurker.note(ctx, r.Network.ID, nick); !errors.As(err, new(*refusal)) {
+			return err
+		}
+	}
+	return fmt.Errorf("the API token cannot reach your notes on these people; use one that covers all of %s (%w)", r.Network.Name, err)
+}
+
 // vet checks the model's drafts against what it was shown.
 func (r *reader) vet(ctx context.Context, drafts []draft) (proposals []proposal, err error) {
 	for _, d := range drafts {
@@ -50,10 +59,12 @@ func (r *reader) vet(ctx context.Context, drafts []draft) (proposals []proposal,
 			continue
 		}
 		p := proposal{Nick: nick, Note: strings.TrimSpace(d.Note), Reason: d.Reason}
-		if p.Current, err = r.lurker.note(ctx, r.Network.ID, nick); err != nil {
-			return nil, err
-		}
+		p.Current, err = r.lurker.note(ctx, r.Network.ID, nick)
 		switch {
+		case errors.As(err, new(*refusal)):
+			r.report("Dropped a proposal for %s, as %v", nick, err)
+		case err != nil:
+			return nil, err
 		case p.Note == "" || p.Note == p.Current:
 			r.report("Dropped a proposal for %s, which adds nothing", nick)
 		case slices.ContainsFunc(proposals, func(other proposal) bool { return other.Nick == nick }):
@@ -89,7 +100,10 @@ func (r *reader) weigh(p *proposal, evidence []int64) {
 }
 
 // save writes the note, unless that would replace one that the user has not seen.
-func (p *proposal) save(ctx context.Context, s settings, network int64, basis string) (verdict, error) {
+func (p *proposal) save(ctx context.Context, s settings, from scanState, basis string) (verdict, error) {
+	if s.Endpoint != from.Endpoint {
+		return undecided, fmt.Errorf("this scan was made at %s, and Settings now name another server", from.Endpoint)
+	}
 	if p.Note == "" {
 		return undecided, errors.New("the note is empty; to leave things as they are, reject it")
 	}
@@ -104,7 +118,7 @@ func (p *proposal) save(ctx context.Context, s settings, network int64, basis st
 	if !l.canWrite() {
 		return undecided, errors.New("the API token is read-only; enter a read-write one in Settings, then accept again")
 	}
-	current, err := l.note(ctx, network, p.Nick)
+	current, err := l.note(ctx, from.Network.ID, p.Nick)
 	if err != nil {
 		return undecided, err
 	}
@@ -114,7 +128,7 @@ func (p *proposal) save(ctx context.Context, s settings, network int64, basis st
 	if p.Current = current; p.Basis() != basis {
 		return undecided, errors.New("your note has changed since the scan; look at it as it is now, then accept again")
 	}
-	err = l.setNote(ctx, network, p.Nick, p.Note)
+	err = l.setNote(ctx, from.Network.ID, p.Nick, p.Note)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Code == "pending" {
 		return held, nil
 	} else if err != nil {

@@ -42,26 +42,28 @@ func (s *server) stopScan(w http.ResponseWriter, r *http.Request, sc *scan) {
 func (s *server) review(w http.ResponseWriter, r *http.Request, sc *scan) {
 	stored, _ := s.current()
 	ctx := context.WithoutCancel(r.Context()) // Leaving the page must not leave a write's outcome unknown.
-	form, pressed := r.PostForm, 0
-	for i := range sc.snapshot().Proposals {
+	sc.reviewing.Lock()
+	defer sc.reviewing.Unlock()
+	state, form, pressed := sc.snapshot(), r.PostForm, 0
+	for i, p := range state.Proposals {
 		n := strconv.Itoa(i)
-		note := strings.TrimSpace(strings.ReplaceAll(form.Get("note-"+n), "\r\n", "\n"))
-		if form.Has("note-" + n) {
-			sc.revise(i, undecided, func(p *proposal) { p.Note = note })
-		}
-		switch {
-		case form.Get("accept") == n, form.Get("accept") == "clear" && form.Has("clear-"+n):
-			sc.accept(ctx, stored, i, note, form.Get("basis-"+n))
-		case form.Get("reject") == n:
-			sc.revise(i, undecided, func(p *proposal) { p.Verdict, p.Problem = rejected, "" })
-		case form.Get("reopen") == n:
-			sc.revise(i, rejected, func(p *proposal) { p.Verdict = undecided })
-		default:
-			continue
-		}
-		if form.Get("accept") != "clear" {
+		if slices.Contains([]string{form.Get("accept"), form.Get("reject"), form.Get("reopen")}, n) {
 			pressed = i
 		}
+		if p.Verdict == undecided && form.Has("note-"+n) {
+			p.Note = strings.TrimSpace(strings.ReplaceAll(form.Get("note-"+n), "\r\n", "\n"))
+		}
+		switch {
+		case form.Get("reopen") == n && p.Verdict != saved:
+			p.Verdict = undecided
+		case p.Verdict != undecided: // The form comes from a stale tab.
+		case form.Get("accept") == n, form.Get("accept") == "clear" && form.Has("clear-"+n):
+			outcome, err := p.save(ctx, stored, state, form.Get("basis-"+n))
+			p.Verdict, p.Problem = outcome, sentence(err)
+		case form.Get("reject") == n:
+			p.Verdict, p.Problem = rejected, ""
+		}
+		sc.store(i, p)
 	}
 	s.redirect(w, r, "/scans/"+r.PathValue("id")+nextUndecided(sc.snapshot().Proposals, pressed))
 }

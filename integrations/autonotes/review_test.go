@@ -53,6 +53,8 @@ func TestFromSettingsToSavedNotes(t *testing.T) {
 	page.Fill("#p1 textarea", "teaches pottery\nknows glazes")
 	page.ClickTextIn("#p0", "Accept")
 	page.AwaitTextIn("#p0", "Saved")
+	secondOfTwo := `new MouseEvent("click", {detail: 2, bubbles: true, cancelable: true})`
+	rig.Equal(t, page.Eval(`document.querySelector("[name=accept]").dispatchEvent(`+secondOfTwo+`)`).Bool(), false, "a double click went on")
 	page.AwaitJS("document.activeElement.id === 'p1'")
 	page.Press("Control+Enter")
 	page.AwaitJS("document.activeElement.id === 'p2'")
@@ -67,7 +69,7 @@ func TestFromSettingsToSavedNotes(t *testing.T) {
 
 	page.ClickText("What the scan did")
 	page.AwaitText("test-model read 240 tokens and wrote 14")
-	page.ClickTextIn("#p2", "Reconsider")
+	page.ClickTextIn("#p2", "Reopen")
 	page.AwaitText("1 of 4 proposals left")
 	page.ClickText("Scans")
 	page.AwaitText("1 to review")

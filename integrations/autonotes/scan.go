@@ -26,8 +26,9 @@ type subject struct {
 
 // scan is one reading by the model, and then its review.
 type scan struct {
-	endpoint string
-	stop     context.CancelFunc
+	stop context.CancelFunc
+
+	reviewing sync.Mutex // held through a decision, so that a second tab waits for its outcome
 
 	mu    sync.Mutex
 	state scanState
@@ -37,7 +38,7 @@ type scanState struct {
 	subject
 	ID                  int
 	Started             time.Time
-	Model               string
+	Endpoint, Model     string
 	Running             bool
 	Steps               []string
 	TokensIn, TokensOut int64
@@ -64,8 +65,8 @@ func (s scanState) count(matches func(proposal) bool) (n int) {
 
 func startScan(id int, s settings, about subject) *scan {
 	ctx, stop := context.WithCancel(context.Background())
-	sc := &scan{endpoint: s.Endpoint, stop: stop,
-		state: scanState{subject: about, ID: id, Started: time.Now(), Model: s.Model, Running: true}}
+	sc := &scan{stop: stop,
+		state: scanState{subject: about, ID: id, Started: time.Now(), Endpoint: s.Endpoint, Model: s.Model, Running: true}}
 	go func() {
 		defer stop()
 		proposals, err := sc.read(ctx, s, about)
@@ -93,6 +94,9 @@ func (sc *scan) read(ctx context.Context, s settings, about subject) ([]proposal
 	if len(r.speakers) == 0 {
 		sc.report("Nobody else spoke, so the model was not asked")
 		return nil, nil
+	}
+	if err := r.checkNotes(ctx); err != nil {
+		return nil, err
 	}
 	sc.report("Handed them to %s", s.Model)
 	drafts, err := converse(ctx, s, r, backlog, sc.spent)
@@ -127,26 +131,7 @@ func (sc *scan) snapshot() scanState {
 	return state
 }
 
-// revise changes a proposal if it has this verdict, so that a second click or a stale tab does nothing.
-func (sc *scan) revise(index int, from verdict, apply func(*proposal)) (revised bool) {
-	sc.change(func(state *scanState) {
-		if revised = index >= 0 && index < len(state.Proposals) && state.Proposals[index].Verdict == from; revised {
-			apply(&state.Proposals[index])
-		}
-	})
-	return revised
-}
-
-// accept saves a proposal with the text that the user sent.
-func (sc *scan) accept(ctx context.Context, s settings, index int, note, basis string) {
-	var p proposal
-	if !sc.revise(index, undecided, func(open *proposal) { open.Verdict, open.Note = saving, note; p = *open }) {
-		return
-	}
-	outcome, err := undecided, fmt.Errorf("this scan was made at %s, and Settings now name another server", sc.endpoint)
-	if s.Endpoint == sc.endpoint {
-		outcome, err = p.save(ctx, s, sc.snapshot().Network.ID, basis)
-	}
-	p.Verdict, p.Problem = outcome, sentence(err)
-	sc.revise(index, saving, func(stored *proposal) { *stored = p })
+// store replaces a proposal. The caller holds sc.reviewing.
+func (sc *scan) store(index int, p proposal) {
+	sc.change(func(state *scanState) { state.Proposals[index] = p })
 }

@@ -31,6 +31,13 @@ for (const time of document.querySelectorAll("time")) {
   time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
+// The second half of a double click could land on the next proposal's button.
+for (const button of document.querySelectorAll("button")) {
+  button.addEventListener("click", (event) => {
+    if (event.detail > 1) event.preventDefault();
+  });
+}
+
 document.addEventListener("keydown", (event) => {
   // A held key would go on to accept the next proposal, unread.
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat) return;
