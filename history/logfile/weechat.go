@@ -1,0 +1,107 @@
+package logfile
+
+import (
+	"path"
+	"strings"
+	"time"
+
+	"lurker/history"
+)
+
+func weechatName(file string) (textFile, bool) {
+	name, ok := strings.CutSuffix(path.Base(file), ".weechatlog")
+	rest, isIRC := strings.CutPrefix(name, "irc.")
+	if !isIRC { // The usual other mask is $plugin/$server/$channel.
+		network := networkFolder(file)
+		return textFile{network: network, target: name},
+			ok && (kindOf(name) == history.Channel || strings.Contains(file, "/irc/") && name != network && !strings.Contains(name, "."))
+	}
+	// Both a server and a channel may have dots in their names, and a nick has none.
+	dot := strings.LastIndexByte(rest, '.')
+	for at := range rest {
+		if rest[at] == '.' && kindOf(rest[at+1:]) == history.Channel {
+			dot = at
+			break
+		}
+	}
+	if dot <= 0 || strings.HasPrefix(rest, "server.") && kindOf(rest[dot+1:]) != history.Channel {
+		return textFile{}, false
+	}
+	return textFile{network: rest[:dot], target: rest[dot+1:]}, ok
+}
+
+// networkFolder returns the name of the nearest folder above a file that is not a year, month or day.
+func networkFolder(file string) string {
+	folder := path.Dir(file)
+	for name := path.Base(folder); name != "." && strings.Trim(name, "0123456789-") == ""; name = path.Base(folder) {
+		folder = path.Dir(folder)
+	}
+	return path.Base(folder)
+}
+
+// The last phrase of arrivals and departures fits any language.
+var weechatEvents = map[string]phrases{
+	"-->": {
+		says(history.Join, "{nick} ({host}) has joined {channel}"),
+		says(history.Join, "{nick} [{account}] {any}({host}) has joined {channel}"),
+		says(history.Join, "{nick} {any}({host}) has joined {channel}"),
+		says(remark, "{word} ({host}) is back on server"),
+		says(history.Join, "{nick} {any}"),
+	},
+	"<--": {
+		says(history.Quit, "{nick} ({host}) has quit ({text})"),
+		says(history.Quit, "{nick} ({host}) has quit"),
+		says(history.Part, "{nick} ({host}) has left {channel} ({text})"),
+		says(history.Part, "{nick} ({host}) has left {channel}"),
+		says(history.Kick, "{nick} has kicked {kicked} ({text})"),
+		says(history.Kick, "{nick} has kicked {kicked}"),
+		says(history.Quit, "{nick} has quit ({text})"),
+		says(history.Part, "{nick} has left {channel} ({text})"),
+		says(history.Part, "{nick} has left {channel}"),
+		says(history.Part, "{nick} ({host}) {text}"),
+	},
+	"--": {
+		says(history.Notice, "Notice({nick}): {text}"),
+		says(history.Notice, "Notice({nick}) -> {word}: {text}"),
+		says(history.Notice, "Notice:{rank}({nick}): {text}"),
+		says(history.Notice, "Notice -> {word}: {text}"),
+		says(history.Privmsg, "Msg:{rank}({nick}): {text}"),
+		says(history.Privmsg, "Msg({nick}) -> {rank}{channel}: {text}"),
+		says(history.Nick, "You are now known as {new}"),
+		says(history.Nick, "{nick} is now known as {new}"),
+		says(history.Mode, "Mode {channel} [{text}] by {nick}"),
+		says(history.Topic, `{nick} has changed topic for {channel} from "{any}" to "{text}"`),
+		says(history.Topic, `{nick} has changed topic for {channel} to "{text}"`),
+		says(history.Topic, "{nick} has unset topic for {any}"),
+		says(history.Chghost, "{nick} ({host}) has changed host to {newhost}"),
+	},
+	"=!=": nil,
+	"":    nil,
+}
+
+func weechatParser(file *textFile, c *clock) parser {
+	return func(line string, r *history.Record) error {
+		stamp, rest, _ := strings.Cut(line, "\t")
+		if c.stamp(stamp, time.Time{}, r) != nil {
+			return errNoTime
+		}
+		prefix, text, ok := strings.Cut(rest, "\t")
+		prefix = strings.TrimSpace(prefix)
+		switch events, isEvent := weechatEvents[prefix]; {
+		case strings.HasPrefix(rest, "****") || prefix == "" && strings.HasPrefix(text, "****"): // The log's own beginning or end.
+			return errNothing
+		case !ok:
+			return errMalformed
+		case prefix == "*":
+			return spoken(history.Action, text, " ", r)
+		case isEvent:
+			// A notice in a private buffer is only "nick: text".
+			if nick, said, ok := strings.Cut(text, ": "); ok && prefix == "--" && strings.EqualFold(nick, file.target) {
+				r.Type, r.Nick, r.Text = history.Notice, nick, said
+				return nil
+			}
+			return events.read(text, r, errRemark)
+		}
+		return spoken(history.Privmsg, strings.Trim(prefix, "<>")+"\t"+text, "\t", r)
+	}
+}
