@@ -12,14 +12,15 @@ const Masked = "********"
 
 var (
 	// Almost anything said to an account service can hold a password, a mistyped command included.
-	accountServices = []string{"nickserv", "ns", "authserv", "userserv", "q", "x", "x3"}
+	accountServices = []string{"nickserv", "ns", "authserv", "userserv"}
 	harmless        = []string{"help", "info", "list", "status", "acc", "access", "alist", "ajoin", "cert", "glist",
 		"listchans", "logout", "taxonomy", "whoami", "whois", "showcommands", "op", "deop", "voice", "devoice",
 		"invite", "ban", "unban", "kick", "chanlev"}
 	// To other services, only these commands do.
 	sensitive = []string{"identify", "id", "register", "login", "auth", "oper", "pass", "password", "passwd",
 		"setpass", "resetpass", "newpass", "ghost", "recover", "regain", "release", "drop", "group", "verify", "confirm"}
-	serviceAliases = []string{"cs", "os", "hs", "ms", "bs"}
+	// On most networks these may be people.
+	serviceAliases = []string{"cs", "os", "hs", "ms", "bs", "q", "x", "x3"}
 )
 
 func serviceName(target string) string {
@@ -47,7 +48,7 @@ func Redact(target, text string) (redacted string, secrets []string) {
 	kept := slices.IndexFunc(words[:min(3, len(words))], among(sensitive)) + 1
 	if name := serviceName(target); len(words) > 0 && among(harmless)(words[0]) {
 		return text, nil
-	} else if slices.Contains(accountServices, name) {
+	} else if slices.Contains(accountServices, name) || strings.Contains(target, "@") {
 		if kept != 1 && (len(words) == 0 || !strings.EqualFold(words[0], "set")) {
 			kept = 0 // An unknown first word may be the password itself.
 		} else if kept != 1 {

@@ -22,6 +22,9 @@ func TestRedact(t *testing.T) {
 		{"NickServ", "HELP IDENTIFY", "HELP IDENTIFY"},
 		{"NickServ", "IDENTIFY", "IDENTIFY"},
 		{"ChanServ", "OP #tea", "OP #tea"},
+		{"Q", "AUTH wren pw", "AUTH " + Masked},
+		{"Q@CServe.test", "AUHT wren pw", Masked},
+		{"q", "lunch at noon?", "lunch at noon?"},
 		{"otto", "identify this leaf", "identify this leaf"},
 		{"#nickserv", "identify this leaf", "identify this leaf"},
 	} {
