@@ -37,11 +37,19 @@ func (c *conn) encryptedTarget(targets string) string {
 	return ""
 }
 
+// exposes returns the encrypted channel to which a line would say something in the clear, or "".
+func (c *conn) exposes(line outgoing) string {
+	if line.plain != "" || slices.Contains(channelCommands, line.Command) || isTypingNotice(line.Message) {
+		return ""
+	}
+	return c.encryptedTarget(line.Param(0))
+}
+
 // protect returns what may leave for a line: the line itself, or its encrypted chunks. Every line of every
 // request comes through here.
 func (c *conn) protect(line outgoing, mayEncrypt bool) ([]outgoing, error) {
-	name := c.encryptedTarget(line.Param(0))
-	if name == "" || slices.Contains(channelCommands, line.Command) || isTypingNotice(line.Message) {
+	name := c.exposes(line)
+	if name == "" {
 		return []outgoing{line}, nil
 	}
 	if line.Command == "PRIVMSG" && !mayEncrypt {
@@ -61,6 +69,21 @@ func (c *conn) protect(line outgoing, mayEncrypt bool) ([]outgoing, error) {
 		lines[i] = outgoing{sealed.String(), sealed, chunk.Plain}
 	}
 	return lines, nil
+}
+
+// withholdExposed fails the requests that were waiting their turn when their channel was switched on.
+func (c *conn) withholdExposed() {
+	for _, r := range slices.Clone(c.queued) {
+		if !slices.ContainsFunc(r.lines[r.sent:], func(line outgoing) bool { return c.exposes(line) != "" }) {
+			continue
+		}
+		r.refusal = fault.Decline("e2e-channel-no-cleartext", "encryption was switched on before all was sent").With("linesSent", r.sent)
+		c.queued = slices.DeleteFunc(c.queued, func(other *request) bool { return other == r })
+		if r.lines = r.lines[:r.sent]; r.sent > 0 {
+			c.awaitVerdict(r)
+		}
+		c.conclude(r, link.Outcome{})
+	}
 }
 
 func isTypingNotice(line *irc.Message) bool {
@@ -148,7 +171,13 @@ func (c *conn) withdrawKey(ch *channel, nick string) {
 
 // Exchange implements [link.Encrypter].
 func (c *conn) Exchange(ctx context.Context, work func(rpe2e.Link) error) error {
-	return c.call(ctx, func() error { return work(keyLink{c}) })
+	return c.call(ctx, func() error {
+		err := work(keyLink{c})
+		if c.session != nil {
+			c.withholdExposed()
+		}
+		return err
+	})
 }
 
 // keyLink is the connection as an [rpe2e.Link], for use on the owner's goroutine.

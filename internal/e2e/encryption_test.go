@@ -143,6 +143,18 @@ func TestNothingLeavesAnEncryptedChannelInTheClear(t *testing.T) {
 	rig.Equal(t, s.Texts("#tea"), []string{".secret", "open again"})
 }
 
+func TestSwitchingOnStopsAPaste(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: modernCaps}, "--send-burst", "10", "--send-rate", "0.5")
+	finish := s.Begin("send_message", "target", "#tea", "text", strings.Join(numbered("line %d", 0, 14), "\n"))
+	s.irc.Await("PRIVMSG #tea")
+	s.Run("e2e", "on", "ada", "net", "#tea")
+	sent := finish().Want(`{"ok":false,"error":"e2e-channel-no-cleartext"}`).Get("linesSent").Int()
+	s.flush()
+	rig.Equal(t, s.said("PRIVMSG"), numbered("line %d", 0, int(sent)))
+	rig.Equal(t, s.Texts("#tea"), s.said("PRIVMSG"))
+}
+
 func TestUnreadableLinesDoNotFlood(t *testing.T) {
 	t.Parallel()
 	s := boot(t, rig.ServerConfig{Caps: modernCaps})
