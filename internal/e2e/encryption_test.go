@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -143,10 +144,49 @@ func TestNothingLeavesAnEncryptedChannelInTheClear(t *testing.T) {
 	rig.Equal(t, s.Texts("#tea"), []string{".secret", "open again"})
 }
 
+func TestEncryptionFromAnIRCClient(t *testing.T) {
+	t.Parallel()
+	ircd := rig.NgIRCd(t)
+	kit := rig.Connect(t, ircd.Addr, "kit")
+	kit.Do("JOIN #tea")
+	b, addr := rig.Prepare(t, ircd.URL), fmt.Sprint("127.0.0.1:", rig.Port(t))
+	b.Flags = []string{"--irc-listen", "irc://" + addr}
+	otto := addConfidant(b.Product, ircd.URL, "otto", "#tea", "auto-accept")
+	b.Start()
+	b.AwaitMembers("#tea", "kit+o otto wren")
+	otto.AwaitMembers("#tea", "kit+o otto wren")
+	attach := func(secret string) *rig.Client {
+		client := rig.Dial(t, addr)
+		client.Send("PASS ada/net:"+secret, "NICK wren", "USER wren 0 * :wren")
+		client.Await("JOIN #tea")
+		return client
+	}
+	client, agent := attach(rig.Password), attach(b.Caller.Token)
+
+	client.Send("PRIVMSG *lurker :e2e on #tea")
+	client.AwaitMention("", "Encryption is on")
+	agent.Send("PRIVMSG *lurker :e2e off #tea")
+	agent.AwaitMention("", "needs the scope")
+	otto.say("oolong?")
+	client.Await(":otto PRIVMSG #tea :oolong?")
+	client.AwaitMention(":*e2e NOTICE #tea", "asks to read you")
+	client.Send("PRIVMSG *lurker :e2e accept #tea otto")
+	client.AwaitMention("", "Accepted otto")
+
+	client.Send("PRIVMSG #tea :\x01ACTION pours oolong\x01", "PRIVMSG kit,#tea :oolong", "NOTICE #tea :oolong", "PRIVMSG #TEA :oolong!")
+	client.AwaitMention("", "an action cannot be")
+	otto.AwaitText("#tea", "oolong!").Want(`{"e2e":true}`)
+	agent.Await(":wren PRIVMSG #tea :oolong!")
+	kit.Do("PRIVMSG #tea :what?")
+	client.Await("PRIVMSG #tea :[unencrypted] what?")
+	rig.Omits(t, strings.Join(kit.Seen(""), "\n"), "oolong")
+	rig.Omits(t, strings.Join(append(client.Seen(""), agent.Seen("")...), "\n"), "RPE2E01", "RPEE2E")
+}
+
 func TestSwitchingOnStopsAPaste(t *testing.T) {
 	t.Parallel()
-	s := boot(t, rig.ServerConfig{Caps: modernCaps}, "--send-burst", "10", "--send-rate", "0.5")
-	finish := s.Begin("send_message", "target", "#tea", "text", strings.Join(numbered("line %d", 0, 14), "\n"))
+	s := boot(t, rig.ServerConfig{Caps: modernCaps}, "--send-burst", "20", "--send-rate", "2")
+	finish := s.Begin("send_message", "target", "#tea", "text", strings.Join(numbered("line %d", 0, 45), "\n"))
 	s.irc.Await("PRIVMSG #tea")
 	s.Run("e2e", "on", "ada", "net", "#tea")
 	sent := finish().Want(`{"ok":false,"error":"e2e-channel-no-cleartext"}`).Get("linesSent").Int()
