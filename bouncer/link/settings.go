@@ -1,7 +1,6 @@
 package link
 
 import (
-	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -28,6 +27,10 @@ type Settings struct {
 	Charset     string   `json:"charset,omitempty"`
 	SendBurst   int      `json:"sendBurst,omitempty"`
 	SendRate    float64  `json:"sendRate,omitempty"` // lines a second
+
+	// For a network with tools of its own.
+	ReadToken string `json:"readToken,omitempty"` // a credential that cannot write
+	AllWrites bool   `json:"allWrites,omitempty"` // agents may write with more than the core tools
 }
 
 // Address returns the URL, parsed. A bad one gives an empty URL.
@@ -45,8 +48,7 @@ type Memory struct {
 	Away     string         `json:"away,omitempty"`
 	Offline  bool           `json:"offline,omitempty"` // the user disconnected
 	STS      STSPolicy      `json:"sts,omitzero"`
-	// Driver holds whatever else a driver must keep.
-	Driver map[string]string `json:"driver,omitempty"`
+	Expiring bool           `json:"expiring,omitempty"` // the network has had messages that disappear
 }
 
 // SavedChannel is a channel to join on connecting, or one that is left but whose key is known.
@@ -65,7 +67,7 @@ type STSPolicy struct {
 
 // Clone returns a copy that shares nothing.
 func (m Memory) Clone() Memory {
-	m.Channels, m.Driver = slices.Clone(m.Channels), maps.Clone(m.Driver)
+	m.Channels = slices.Clone(m.Channels)
 	return m
 }
 

@@ -51,3 +51,17 @@ func (s *Store) SaveNetwork(n *Network) error {
 
 // DeleteNetwork removes a network.
 func (s *Store) DeleteNetwork(id int64) error { return s.exec(`DELETE FROM networks WHERE id = ?`, id) }
+
+// NetworkValue reads what [Store.SetNetworkValue] has stored. It leaves value alone if there is nothing.
+func (s *Store) NetworkValue(network int64, key string, value any) error {
+	sealed, err := sqlite.First(s.db.Reader, sqlite.Value[[]byte], `SELECT value FROM network_values WHERE network = ? AND key = ?`, network, key)
+	if sealed == nil || err != nil {
+		return err
+	}
+	return s.open(sealed, value)
+}
+
+// SetNetworkValue stores a value for a network's driver, encrypted.
+func (s *Store) SetNetworkValue(network int64, key string, value any) error {
+	return s.exec(`INSERT OR REPLACE INTO network_values VALUES (?, ?, ?)`, network, key, s.seal(value))
+}

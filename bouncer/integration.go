@@ -1,0 +1,149 @@
+package bouncer
+
+import (
+	"context"
+	"encoding/json"
+
+	"lurker/bouncer/link"
+	"lurker/history"
+	"lurker/internal/accounts"
+	"lurker/internal/dialer"
+	"lurker/internal/fault"
+)
+
+// ByIntegration is the credential of a link that acts for its user by itself, as a relay does.
+const ByIntegration CredentialKind = "integration"
+
+// IntegrationHost is what every [link.Host] also offers, to drivers that live outside this package.
+type IntegrationHost interface {
+	link.Host
+	NetworkID() int64
+	// Caller acts for the network's user. What it says carries the label.
+	Caller(label string) *Caller
+	// Load reads what Save has stored, and leaves value alone if there is nothing.
+	Load(key string, value any) error
+	Save(key string, value any) error
+	// Sync waits until all that was emitted is stored.
+	Sync(context.Context) error
+	// Buffer returns the network's buffer with an outside key, or nil.
+	Buffer(outsideKey string) (*history.Buffer, error)
+	// Stored returns the message that such a buffer has under a msgid, or nil.
+	Stored(outsideKey, msgid string) (*history.Message, error)
+}
+
+var _ IntegrationHost = (*host)(nil)
+
+func (h *host) NetworkID() int64 { return h.network.id }
+
+func (h *host) Caller(label string) *Caller {
+	u := h.network.user
+	return &Caller{bouncer: u.bouncer, user: u, credential: Credential{Kind: ByIntegration, ID: h.network.id, Label: label},
+		rights: accounts.Rights{Scope: accounts.Manage}}
+}
+
+func (h *host) Load(key string, value any) error {
+	return h.network.user.bouncer.accounts.NetworkValue(h.network.id, key, value)
+}
+
+func (h *host) Save(key string, value any) error {
+	return h.network.user.bouncer.accounts.SetNetworkValue(h.network.id, key, value)
+}
+
+func (h *host) Sync(ctx context.Context) error { return h.store.Sync(ctx) }
+
+func (h *host) Buffer(outsideKey string) (*history.Buffer, error) {
+	return h.store.BufferByOutsideKey(h.network.id, outsideKey)
+}
+
+func (h *host) Stored(outsideKey, msgid string) (*history.Message, error) {
+	buffer, err := h.Buffer(outsideKey)
+	if buffer == nil {
+		return nil, err
+	}
+	return h.store.MessageByMsgID(buffer.ID, msgid)
+}
+
+// DriverValue reads what a network's driver keeps under a key.
+func (c *Caller) DriverValue(network int64, key string, value any) error {
+	if _, err := c.network(accounts.Manage, network); err != nil {
+		return err
+	}
+	return c.bouncer.accounts.NetworkValue(network, key, value)
+}
+
+// ChangeDriverValue reads such a value, stores what change makes of it, and reopens the link to take it in.
+func (c *Caller) ChangeDriverValue(id int64, key string, value any, change func() error) error {
+	return c.changeNetwork(accounts.Manage, id, func(n *network) error {
+		if err := c.bouncer.accounts.NetworkValue(id, key, value); err != nil {
+			return err
+		}
+		if err := change(); err != nil {
+			return err
+		}
+		n.disconnect("Reconnecting")
+		defer n.reconcile("")
+		return c.bouncer.accounts.SetNetworkValue(id, key, value)
+	})
+}
+
+// TrialDialer returns the dialer that a network with these settings would get, to try them before they are saved.
+func (c *Caller) TrialDialer(settings link.Settings) (dialer.Dialer, error) {
+	err := c.Require(accounts.Manage)
+	if err == nil {
+		err = c.bouncer.lockdown.Load().check(settings)
+	}
+	return dialer.Dialer{AllowPrivate: c.IsAdmin() || c.bouncer.options.AllowPrivateHosts}, err
+}
+
+// toolbox returns the link of a network that has tools of its own.
+func (n *network) toolbox() (link.Toolbox, error) {
+	l, err := n.currentLink()
+	if err != nil {
+		return nil, err
+	}
+	if toolbox, ok := l.(link.Toolbox); ok {
+		return toolbox, nil
+	}
+	return nil, link.Unsupported("tools of its own")
+}
+
+func (c *Caller) toolNetwork(scope accounts.Scope, id int64) (*network, error) {
+	n, err := c.network(scope, id)
+	if err == nil && c.isAgent() && !c.rights.Has(accounts.Uproar) {
+		return nil, fault.New(fault.Forbidden, "this needs a token with the toolset %s", accounts.Uproar)
+	}
+	return n, err
+}
+
+// RemoteTools lists a network's own tools, as last known.
+func (c *Caller) RemoteTools(network int64) ([]link.Tool, error) {
+	n, err := c.toolNetwork(accounts.Read, network)
+	if err != nil {
+		return nil, err
+	}
+	toolbox, err := n.toolbox()
+	if err != nil {
+		return nil, err
+	}
+	return toolbox.Tools(), nil
+}
+
+// CallRemoteTool calls one of them, and returns its MCP result.
+func (c *Caller) CallRemoteTool(ctx context.Context, network int64, call link.ToolCall) (json.RawMessage, error) {
+	n, err := c.toolNetwork(accounts.Read, network)
+	if err != nil {
+		return nil, err
+	}
+	run := func(ctx context.Context) (json.RawMessage, error) {
+		toolbox, err := n.toolbox()
+		if err != nil {
+			return nil, err
+		}
+		return toolbox.CallTool(ctx, call)
+	}
+	if !call.Write {
+		return run(ctx)
+	}
+	d := deed{action: n.describe().Scheme + "_" + call.Name, network: n, text: string(call.Arguments), raw: call.Powerful}
+	return write(ctx, c, d, run)
+}

@@ -1,0 +1,2 @@
+-- +goose Up
+CREATE INDEX expiring ON messages (extra ->> 'expires') WHERE instr(extra, '"expires":');

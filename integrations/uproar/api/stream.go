@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+)
+
+const maxFrame = 1 << 20
+
+// Stream is an open WebSocket.
+type Stream struct {
+	// UserID is the bot's own.
+	UserID string
+	// Events is closed when the socket is.
+	Events <-chan Event
+	Close  func()
+}
+
+// Stream opens the WebSocket, asks for some types of events, and waits until Uproar is ready.
+func (c *Client) Stream(ctx context.Context, types []string) (*Stream, error) {
+	if err := c.Address.Spend(ctx, 0, time.Time{}); err != nil {
+		return nil, err
+	}
+	opening, opened := context.WithTimeout(ctx, c.timeout())
+	defer opened()
+	socket, response, err := websocket.Dial(opening, c.url("stream"), &websocket.DialOptions{ //nolint:bodyclose // Dial closes it.
+		HTTPClient: c.HTTP, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Token}, "User-Agent": {"lurker"}},
+	})
+	if err != nil && response != nil && response.StatusCode >= http.StatusMultipleChoices {
+		_, err = c.read(response, c.Read)
+		return nil, err
+	} else if err != nil {
+		return nil, c.unanswered(err, false)
+	}
+	socket.SetReadLimit(maxFrame)
+
+	var ready Subject
+	err = wsjson.Write(opening, socket, map[string]any{"type": "subscribe", "data": map[string]any{"events": types}})
+	for err == nil && ready.UserID == "" {
+		var event Event
+		if event, err = c.next(opening, socket); event.Type == "ready" {
+			err = json.Unmarshal(event.Data, &ready)
+		}
+	}
+	if err != nil {
+		_ = socket.CloseNow()
+		return nil, c.unanswered(err, false)
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	events := make(chan Event, 1024)
+	go func() {
+		defer close(events)
+		defer socket.CloseNow() //nolint:errcheck // It is broken or unwanted by now.
+		defer stop()
+		for {
+			event, err := c.next(ctx, socket)
+			if err != nil {
+				return
+			}
+			select {
+			case events <- event:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	go func() {
+		defer stop()
+		c.watch(ctx, socket)
+	}()
+	return &Stream{UserID: ready.UserID, Events: events, Close: stop}, nil
+}
+
+// next reads a frame. One that is no event gives an event without a type.
+func (c *Client) next(ctx context.Context, socket *websocket.Conn) (event Event, err error) {
+	_, frame, err := socket.Read(ctx)
+	if err != nil || json.Unmarshal([]byte(c.redact(string(frame))), &event) != nil {
+		return Event{}, err
+	}
+	return event, nil
+}
+
+// watch pings until the socket stops answering.
+func (c *Client) watch(ctx context.Context, socket *websocket.Conn) {
+	for Sleep(ctx, c.minute/2) == nil {
+		ping, cancel := context.WithTimeout(ctx, c.timeout())
+		err := socket.Ping(ping)
+		if cancel(); err != nil {
+			return
+		}
+	}
+}

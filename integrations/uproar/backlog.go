@@ -1,0 +1,56 @@
+package uproar
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"lurker/history"
+	"lurker/integrations/uproar/api"
+)
+
+func (p place) lacksHistory() bool { return !p.Fetched || !p.Gap.IsZero() }
+
+// fetchHistory stores what a place lacks before a message, or before now: its recent history, or all since a gap.
+func (c *conn) fetchHistory(ctx context.Context, id, before string) error {
+	p, _ := c.directory.place(id)
+	if !p.lacksHistory() {
+		return nil
+	}
+	size, pages := 50, 1
+	if p.Fetched {
+		size, pages = 100, 10
+	}
+	var messages []api.Message
+	more := true
+	for ; more && pages > 0; pages-- {
+		page, err := c.api.Messages(ctx, id, before, size)
+		if status := api.Failure(err).Status; err != nil && status != http.StatusForbidden && status != http.StatusNotFound {
+			return err
+		}
+		page = slices.DeleteFunc(page, func(m api.Message) bool { return m.CreatedAt.Before(p.Gap.Add(-c.minute())) }) // Clocks differ.
+		if messages, more = append(messages, page...), len(page) == size; more {
+			before = page[size-1].ID
+		}
+	}
+	if more && p.Fetched {
+		c.remark(p, history.Create, fmt.Sprintf("Messages may be missing here: only the last %d since %s were fetched", len(messages), p.Gap.UTC().Format(time.RFC822)))
+	}
+	for _, m := range messages { // The DM gets its name before its buffer is made.
+		p = c.meet(p, m.User)
+	}
+	for _, m := range slices.Backward(messages) {
+		if err := c.store(ctx, p, m, arrival{isHistory: !p.Fetched && m.CreatedAt.Before(p.Found)}); err != nil {
+			return err
+		}
+	}
+	c.closeHistory(id)
+	return nil
+}
+
+// closeHistory ends the fetching for a place.
+func (c *conn) closeHistory(id string) {
+	c.changePlace(id, func(p *place) { p.Fetched, p.Gap = true, time.Time{} })
+}

@@ -1,0 +1,188 @@
+package uproar
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gopkg.in/irc.v4"
+
+	"lurker/bouncer"
+	"lurker/bouncer/link"
+	"lurker/history"
+	"lurker/integrations/uproar/api"
+	"lurker/internal/irctext"
+)
+
+// The keys of what a link keeps.
+const (
+	directoryKey = "directory"
+	cursorKey    = "cursor"
+	catalogueKey = "tools"
+	pairsKey     = "relays"
+)
+
+var (
+	support = irctext.DefaultSupport.With("CASEMAPPING=rfc7613", "CHANTYPES=#", "NETWORK=Uproar", "UTF8ONLY")
+	caps    = map[string]bool{"message-tags": true, "echo-message": true, "server-time": true}
+)
+
+// conn is the [link.Link] of one bot.
+type conn struct {
+	*Driver
+	host      bouncer.IntegrationHost
+	api       *api.Client
+	allWrites bool
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	status    atomic.Pointer[link.Status]
+	catalogue atomic.Pointer[[]link.Tool]
+	directory directory
+	outbox    outbox
+	doubt     signal // the token may be revoked, or the bot paused
+	stale     signal // servers, channels or members have changed
+	cursor    cursor // owned by the session
+
+	// turn is held while an event is taken in, and from a post until its answer is. So the echo of a post
+	// always comes second, and is known for what it is even where the bot is masked.
+	turn      sync.Mutex
+	seen      recent // the ids of messages that were stored or deleted
+	unsettled []post // that got no answer
+	timers    map[string]time.Time
+}
+
+// signal wakes a goroutine once, however often it is raised meanwhile.
+type signal chan struct{}
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+func (s signal) take() (wasRaised bool) {
+	select {
+	case <-s:
+		return true
+	default:
+		return false
+	}
+}
+
+func open(d *Driver, settings link.Settings, host bouncer.IntegrationHost) *conn {
+	c := &conn{
+		Driver: d, host: host, api: d.client(botOf(settings), host.Dialer()), allWrites: settings.AllWrites,
+		doubt: make(signal, 1), stale: make(signal, 1), timers: map[string]time.Time{},
+		outbox: outbox{queue: make(chan *job, maxQueued)},
+	}
+	c.ctx, c.stop = context.WithCancel(context.Background())
+	var pairs []Pair
+	c.catalogue.Store(new([]link.Tool))
+	for key, value := range map[string]any{directoryKey: &c.directory.known, cursorKey: &c.cursor, catalogueKey: c.catalogue.Load(), pairsKey: &pairs} {
+		if err := host.Load(key, value); err != nil {
+			host.Log().Error("could not read a link's state", "key", key, "error", err)
+		}
+	}
+	if c.directory.belongTo(c.api.ID) {
+		c.cursor = cursor{}
+	}
+	c.status.Store(&link.Status{State: link.Connecting, Nick: cmp.Or(c.directory.known.Nick, settings.Nick), Support: support, Caps: caps})
+	c.workers.Go(c.stayConnected)
+	c.workers.Go(c.work)
+	c.startRelays(pairs)
+	return c
+}
+
+// Status implements [link.Link].
+func (c *conn) Status() *link.Status { return c.status.Load() }
+
+// Channels implements [link.Link].
+func (c *conn) Channels(_ context.Context, names ...string) ([]*link.Channel, error) {
+	return c.directory.channels(c.Status().Nick, names), nil
+}
+
+// Close implements [link.Link].
+func (c *conn) Close(string) {
+	c.stop()
+	c.workers.Wait()
+	c.saveDirectory(context.Background())
+	c.api.HTTP.CloseIdleConnections()
+}
+
+// lingering returns a context that outlasts the link by a moment, so that closing does not leave the
+// fate of a message on its way unknown.
+func (c *conn) lingering() (context.Context, func()) {
+	const moment = 3 * time.Second
+	ctx, cancel := context.WithCancel(context.Background())
+	release := context.AfterFunc(c.ctx, func() { time.AfterFunc(moment, cancel) })
+	return ctx, func() {
+		release()
+		cancel()
+	}
+}
+
+func (c *conn) isConnected() bool { return c.Status().State == link.Connected }
+
+// changeStatus publishes a change, if it is one.
+func (c *conn) changeStatus(change func(*link.Status)) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	old := c.Status()
+	next := *old
+	if change(&next); next.State == old.State && next.Error == old.Error && next.Nick == old.Nick {
+		return
+	}
+	c.status.Store(&next)
+	event := &link.Event{Status: &next}
+	if next.Nick != old.Nick && old.State == link.Connected {
+		event.Line = &irc.Message{Prefix: &irc.Prefix{Name: old.Nick}, Command: "NICK", Params: []string{next.Nick}}
+	}
+	if next.Error != old.Error && next.Error != "" {
+		c.host.Log().Warn("Uproar is not connected", "error", next.Error)
+		event.Messages = []*history.Message{{Kind: history.Server, Type: history.Error, Time: time.Now(), Text: next.Error}}
+	}
+	c.host.Emit(event)
+}
+
+// remark puts a word of the link's own into a buffer.
+func (c *conn) remark(p place, placement history.Placement, text string) {
+	row := c.row(p, history.Notice, text)
+	row.Nick, row.Placement = remarker, placement
+	c.host.Emit(&link.Event{Messages: []*history.Message{row}, Line: c.lineOf(p, row)})
+}
+
+const remarker = "*uproar"
+
+func (c *conn) save(key string, value any) {
+	if err := c.host.Save(key, value); err != nil {
+		c.host.Log().Error("could not store a link's state", "key", key, "error", err)
+	}
+}
+
+// saveDirectory waits for history first, since the directory says what has been fetched into it.
+func (c *conn) saveDirectory(ctx context.Context) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	if c.directory.isChanged() && c.host.Sync(ctx) == nil {
+		c.save(directoryKey, c.directory.takeChanges())
+	}
+}
+
+// recent is a set that forgets the oldest of its keys.
+type recent struct{ newer, older map[string]bool }
+
+func (r *recent) has(key string) bool { return r.newer[key] || r.older[key] }
+
+func (r *recent) add(key string) {
+	const generation = 16_384 // more rows than history's writer holds back
+	if r.newer == nil || len(r.newer) == generation {
+		r.newer, r.older = map[string]bool{}, r.newer
+	}
+	r.newer[key] = true
+}

@@ -1,0 +1,226 @@
+package uproar
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"gopkg.in/irc.v4"
+
+	"lurker/bouncer/link"
+	"lurker/history"
+	"lurker/integrations/uproar/api"
+	"lurker/integrations/uproar/markdown"
+	"lurker/internal/fault"
+	"lurker/internal/irctext"
+)
+
+// A post's length, in bytes since Uproar may count those. Its documents give one limit and its clients another.
+const (
+	longPost  = 4000
+	shortPost = 2000
+	maxSpeech = 10 * longPost
+)
+
+var errResplit = errors.New("the post must be made shorter")
+
+// post is a message to be sent.
+type post struct {
+	api.Action
+	isAction bool
+	origin   *link.Origin
+}
+
+func (c *conn) postLength() int {
+	if c.outbox.shortPosts.Load() {
+		return shortPost
+	}
+	return longPost
+}
+
+func (c *conn) speechStep(speech link.Speech) (step, error) {
+	switch {
+	case speech.Type == history.Notice:
+		return nil, link.Unsupported("notices")
+	case strings.HasPrefix(speech.Text, "\x01"):
+		return nil, link.Unsupported("CTCP")
+	case len(speech.Text) > maxSpeech:
+		return nil, fault.Decline("text-too-long", "the text has %d bytes, and Uproar takes %d at a time", len(speech.Text), maxSpeech)
+	}
+	content := strings.TrimSpace(markdown.FromIRC(speech.Text))
+	if content == "" {
+		return nil, fault.Decline("empty-target-or-text", "there is nothing to send")
+	}
+	return func(j *job) error {
+		p, err := c.destination(j, speech.Target)
+		if err != nil {
+			return err
+		}
+		first := post{Action: api.Action{ChannelID: p.ID, ReplyTo: replyTag(speech.Tags)}, isAction: speech.Type == history.Action, origin: j.origin}
+		return c.say(j, first, content)
+	}, nil
+}
+
+func replyTag(tags irc.Tags) string { return cmp.Or(tags["+reply"], tags["+draft/reply"]) }
+
+// say sends content in as few posts as it takes. What cannot all start in time is refused whole; once a part
+// is out, the rest waits for as long as a budget can ask.
+func (c *conn) say(j *job, next post, content string) error {
+	posts := (len(content) + c.postLength() - 1) / c.postLength()
+	if wait := c.api.Write.Delay(posts); wait > max(0, time.Until(j.deadline)) {
+		return api.Limited(wait)
+	}
+	for content != "" {
+		piece, rest := cut(content, c.postLength()-len("__"))
+		if next.Content = piece; next.isAction {
+			next.Content = "_" + piece + "_"
+		}
+		err := c.paced(j, c.api.Write, func() error { return c.post(next) })
+		if errors.Is(err, errResplit) {
+			continue
+		} else if api.Failure(err).Sent && rest == "" {
+			j.outcome.Confirmed = false
+		} else if err != nil {
+			return err
+		}
+		j.outcome.LinesSent++
+		content, next.ReplyTo, j.deadline = rest, "", time.Now().Add(c.minute()+c.patience())
+	}
+	return nil
+}
+
+// cut takes at most limit bytes off content: up to a line break, or else a space, or else any character.
+func cut(content string, limit int) (piece, rest string) {
+	if len(content) <= limit {
+		return content, ""
+	}
+	end := limit
+	for !utf8.RuneStart(content[end]) && end > limit-utf8.UTFMax {
+		end--
+	}
+	for _, separator := range []string{"\n", " "} {
+		if at := strings.LastIndex(content[:end], separator); at > limit/2 {
+			end = at
+			break
+		}
+	}
+	return strings.TrimSpace(content[:end]), strings.TrimSpace(content[end:])
+}
+
+// paced runs a request within its budget. It repeats only one that Uproar has turned away for its rate.
+func (c *conn) paced(j *job, budget *api.Budget, request func() error) error {
+	for {
+		if err := c.api.Reserve(c.ctx, budget, 0, j.deadline); err != nil {
+			return err
+		}
+		err := request()
+		if failure := api.Failure(err); !failure.IsLimit() || failure.RetryAfter > time.Until(j.deadline) {
+			return err
+		} else if err := api.Sleep(c.ctx, failure.RetryAfter); err != nil {
+			return err
+		}
+	}
+}
+
+// execute carries out an action whose budget is reserved, even while the link closes.
+func (c *conn) execute(budget *api.Budget, action api.Action, result any) error {
+	ctx, done := c.lingering()
+	defer done()
+	err := c.api.Execute(ctx, budget, action, result)
+	if failure := api.Failure(err); failure.IsRevoked() || failure.IsPaused() || failure.Status == http.StatusNotFound {
+		c.doubt.raise() // Here a bad token is "not found".
+	}
+	return err
+}
+
+// post sends one message, whose budget is reserved, and stores it.
+func (c *conn) post(p post) error {
+	const mostUnsettled = 100
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	var m api.Message
+	p.Action.Action = "send"
+	err := c.execute(c.api.Write, p.Action, &m)
+	switch failure := api.Failure(err); {
+	case failure.Status == http.StatusBadRequest && len(p.Content) > shortPost:
+		c.outbox.shortPosts.Store(true)
+		return errResplit
+	case failure.IsUncertain() || err == nil && m.ID == "":
+		c.unsettled = append(c.unsettled[max(0, len(c.unsettled)-mostUnsettled):], p)
+		return err
+	case err != nil:
+		return err
+	}
+	if m.ChannelID = p.ChannelID; m.IsBot && c.directory.self() == "" { // Only the socket says who we are.
+		c.directory.setSelf(m.UserID)
+		c.stale.raise()
+	}
+	if err := c.accept(c.ctx, m, &p); err != nil { // It is sent all the same, and a pull brings it again.
+		c.host.Log().Error("could not store a message", "error", err)
+	}
+	return nil
+}
+
+// settle returns the unanswered post that has made a message, if there is one.
+func (c *conn) settle(m api.Message) *post {
+	where, _ := c.directory.place(m.ChannelID)
+	self := c.directory.self()
+	at := slices.IndexFunc(c.unsettled, func(p post) bool { return p.ChannelID == m.ChannelID && p.Content == m.Content })
+	if at < 0 || m.UserID != self && self != "" && !where.Masked {
+		return nil
+	}
+	p := c.unsettled[at]
+	c.unsettled = slices.Delete(c.unsettled, at, at+1)
+	return &p
+}
+
+// destination returns the place that a target names, and opens a DM if it is a member's nick.
+func (c *conn) destination(j *job, target string) (place, error) {
+	if p, ok := c.directory.named(target); ok {
+		return p, nil
+	} else if support.IsChannel(target) {
+		return p, fault.Decline("not-in-channel", "the bot sees no channel %s; they are written #server/channel", irctext.Truncate(target, 100))
+	}
+	user, ok := c.directory.userNamed(target)
+	if !ok {
+		return place{}, errNoSuchNick(irctext.Truncate(target, 100))
+	}
+	var dm api.Channel
+	if err := c.paced(j, c.api.Write, func() error {
+		return c.execute(c.api.Write, api.Action{Action: "open_dm", TargetUserID: user.UserID}, &dm)
+	}); err != nil {
+		return place{}, err
+	}
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	return c.meet(c.identify(api.Channel{ID: dm.ID}), user), nil
+}
+
+// sendTags carries out a reaction, or shows that the user is typing.
+func (c *conn) sendTags(j *job, target string, tags irc.Tags) error {
+	p, isKnown := c.directory.named(target)
+	action := api.Action{Action: "react", MessageID: replyTag(tags), Emoji: cmp.Or(tags["+draft/react"], tags["+react"])}
+	if action.Emoji == "" {
+		action.Action, action.Emoji = "unreact", cmp.Or(tags["+draft/unreact"], tags["+unreact"])
+	}
+	if action.Emoji == "" {
+		if isKnown && !p.Masked && tags["+typing"] == "active" && c.api.Reserve(c.ctx, c.api.Typing, 0, time.Now()) == nil {
+			_ = c.execute(c.api.Typing, api.Action{Action: "typing", ChannelID: p.ID}, nil) // Nobody misses it.
+		}
+		return nil
+	}
+	return c.paced(j, c.api.Write, func() error {
+		c.turn.Lock()
+		defer c.turn.Unlock()
+		self := c.directory.self()
+		if err := c.execute(c.api.Write, action, nil); err != nil || p.Masked || self == "" { // Its echo will not carry our id.
+			return err
+		}
+		reaction := api.Subject{User: api.User{UserID: self}, ChannelID: p.ID, MessageID: action.MessageID, Emoji: action.Emoji}
+		return c.setReaction(c.ctx, reaction, action.Action == "react", j.origin)
+	})
+}

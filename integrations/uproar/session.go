@@ -1,0 +1,204 @@
+package uproar
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"lurker/bouncer/link"
+	"lurker/integrations/uproar/api"
+)
+
+// cursor is how far events have been pulled and stored.
+type cursor struct {
+	Value string    // as Uproar gave it
+	At    time.Time // when it did
+}
+
+var errDoubt = errors.New("the bot's standing is in doubt")
+
+// stayConnected runs one session after another.
+func (c *conn) stayConnected() {
+	var pause time.Duration
+	for api.Sleep(c.ctx, pause) == nil {
+		began := time.Now()
+		err := c.session()
+		if c.ctx.Err() != nil {
+			return
+		}
+		switch failure := api.Failure(err); {
+		case errors.Is(err, errDoubt): // The next handshake says what is the matter.
+			pause = 0
+			continue
+		case failure.IsRevoked():
+			pause = 15 * c.minute()
+		case failure.IsPaused():
+			pause = c.minute()
+		default:
+			pause = c.backoff(pause, began)
+		}
+		c.changeStatus(func(s *link.Status) { s.State, s.Error = link.Reconnecting, explain(err) })
+	}
+}
+
+// backoff doubles a pause, unless the attempt after it has lasted.
+func (c *conn) backoff(pause time.Duration, began time.Time) time.Duration {
+	if time.Since(began) > c.minute() {
+		pause = 0
+	}
+	return min(max(2*pause, c.minute()/30), c.minute())
+}
+
+// session follows Uproar's events until it cannot be reached.
+func (c *conn) session() error {
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	c.doubt.take()
+	var pause time.Duration
+	for first := true; ; first = false {
+		began := time.Now()
+		// The socket opens before the pull, so that no event falls between the two.
+		stream, err := c.api.Stream(ctx, streamedTypes)
+		if failure := api.Failure(err); failure.IsRevoked() || failure.IsPaused() {
+			return err
+		} else if err != nil {
+			c.host.Log().Debug("Uproar's socket does not open; polling", "error", err)
+		} else {
+			c.directory.setSelf(stream.UserID)
+		}
+		if first {
+			if err := c.prepare(ctx); err != nil {
+				return err
+			}
+		}
+		if first || stream != nil {
+			if err := c.pull(ctx, 1); err != nil {
+				return err
+			}
+		}
+		if first {
+			c.changeStatus(func(s *link.Status) { s.State, s.Error = link.Connected, "" })
+			chores.Go(func() { c.doChores(ctx) })
+		}
+		if stream != nil {
+			if err := c.follow(ctx, stream.Events, nil); err != nil {
+				return err
+			}
+		}
+		pause = c.backoff(pause, began)
+		if err := c.follow(ctx, nil, time.After(pause)); err != nil {
+			return err
+		}
+		if stream == nil { // What is said meanwhile must not wait for attempts that hang.
+			if err := c.pull(ctx, fullPull); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// prepare learns what is needed to make sense of events.
+func (c *conn) prepare(ctx context.Context) error {
+	if c.cursor.Value == "" {
+		if err := c.startCursor(ctx); err != nil {
+			return err
+		}
+	} else if time.Since(c.cursor.At) > 60*c.minute() { // How long Uproar keeps events is not documented.
+		c.directory.markGap(c.cursor.At)
+	}
+	if len(c.Tools()) == 0 {
+		c.fetchCatalogue(ctx)
+	}
+	if c.directory.isSurveyed() {
+		c.stale.raise()
+		return nil
+	}
+	return c.survey(ctx)
+}
+
+func (c *conn) startCursor(ctx context.Context) error {
+	present, err := c.api.Events(ctx, "")
+	if err != nil {
+		return err
+	}
+	return c.advance(ctx, present.Cursor)
+}
+
+// follow takes in events until the socket closes or the time is up. Without a socket it polls. With one it
+// pulls now and then, since only that moves the cursor and brings every type of event.
+func (c *conn) follow(ctx context.Context, events <-chan api.Event, timeUp <-chan time.Time) error {
+	poll := c.minute() / 20
+	next := time.NewTimer(poll) // The first comes soon: nothing tells when a subscription has taken hold.
+	defer next.Stop()
+	if events != nil {
+		poll = c.minute() / 2
+	}
+	for {
+		var err error
+		select {
+		case event, open := <-events:
+			if !open {
+				return nil
+			}
+			err = c.receive(ctx, event)
+		case <-next.C:
+			if next.Reset(poll); c.api.Read.Delay(1) == 0 {
+				err = c.pull(ctx, fullPull)
+			}
+		case <-timeUp:
+			return nil
+		case <-c.doubt:
+			return errDoubt
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// fullPull is the size of a page from which a routine pull expects that there is more.
+const fullPull = 20
+
+// pull takes in the events after the cursor, while pages have at least this many.
+func (c *conn) pull(ctx context.Context, full int) error {
+	for {
+		page, err := c.api.Events(ctx, c.cursor.Value)
+		switch failure := api.Failure(err); {
+		case failure.IsLimit():
+			continue // The next read waits for as long as Uproar has asked.
+		case failure.Status == http.StatusBadRequest && c.cursor.Value != "":
+			c.directory.markGap(c.cursor.At)
+			return c.startCursor(ctx)
+		case err != nil:
+			return err
+		}
+		for _, event := range inOrder(page.Events) {
+			if err := c.receive(ctx, event); err != nil {
+				return err
+			}
+		}
+		if page.Cursor == c.cursor.Value || page.Cursor == "" {
+			return nil
+		}
+		if err := c.advance(ctx, page.Cursor); err != nil || len(page.Events) < full {
+			return err
+		}
+	}
+}
+
+// advance moves the cursor, once all before it is stored.
+func (c *conn) advance(ctx context.Context, to string) error {
+	if err := c.host.Sync(ctx); err != nil {
+		return err
+	}
+	c.saveDirectory(ctx)
+	c.cursor = cursor{to, time.Now()}
+	c.save(cursorKey, c.cursor)
+	return nil
+}
