@@ -133,7 +133,9 @@ func tidyCommands(commands []string) (lines []string) {
 }
 
 // AddNetwork adds a network and connects to it.
-func (c *Caller) AddNetwork(spec NetworkSpec) (int64, error) {
+func (c *Caller) AddNetwork(spec NetworkSpec) (int64, error) { return c.addNetwork(spec, false) }
+
+func (c *Caller) addNetwork(spec NetworkSpec, offline bool) (int64, error) {
 	if err := c.Require(accounts.Manage); err != nil {
 		return 0, err
 	}
@@ -151,6 +153,7 @@ func (c *Caller) AddNetwork(spec NetworkSpec) (int64, error) {
 		return 0, fault.Invalid("an account can have %d networks", maxNetworks)
 	}
 	stored := &accounts.Network{UserID: u.id, Name: spec.Name, Trusted: c.IsAdmin(), Settings: spec.Settings}
+	stored.Memory.Offline = offline
 	setChannels(&stored.Memory, irctext.Casemap("ascii"), channels)
 	if err := c.bouncer.accounts.SaveNetwork(stored); err != nil {
 		return 0, err

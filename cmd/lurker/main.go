@@ -16,6 +16,7 @@ import (
 	"lurker/bouncer"
 	"lurker/bouncer/link"
 	"lurker/bouncer/upstream"
+	"lurker/integrations/uproar"
 	"lurker/internal/config"
 	"lurker/internal/control"
 )
@@ -61,10 +62,12 @@ Every command works whether or not the server is running, and takes effect at on
 		a.grantCommand(),
 		a.lockdownCommand(),
 		a.e2eCommand(),
+		a.uproarCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: arguments(0, 0), Run: func(*cobra.Command, []string) {
 			fmt.Println("lurker", version())
 		}},
 	)
+	root.AddCommand(a.archiveCommands()...)
 	return root
 }
 
@@ -79,7 +82,7 @@ func (a *app) options() bouncer.Options {
 	irc := &upstream.Driver{Version: version(), DialInterval: a.config.DialInterval, PingInterval: a.config.PingInterval}
 	return bouncer.Options{
 		DataDir: a.config.DataDir, SecretKey: a.config.SecretKey, AllowPrivateHosts: a.config.AllowPrivateHosts,
-		Drivers: map[string]link.Driver{"irc": irc, "ircs": irc},
+		Drivers: map[string]link.Driver{"irc": irc, "ircs": irc, uproar.Scheme: uproarDriver},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"lurker/bouncer"
+	"lurker/integrations/uproar"
 	"lurker/internal/inbound"
 	"lurker/mcp"
 	"lurker/oauth"
@@ -14,9 +15,9 @@ import (
 func (a *app) routes(b *bouncer.Bouncer, ircPage webui.Section) http.Handler {
 	mux := http.NewServeMux()
 	signIn := oauth.New(b, a.config.PublicURL)
-	pages := &webui.Server{Bouncer: b, PublicURL: a.config.PublicURL, Sections: append([]webui.Section{ircPage}, oauth.Sections...)}
+	pages := &webui.Server{Bouncer: b, PublicURL: a.config.PublicURL, Sections: append([]webui.Section{ircPage, uproarDriver.Section()}, oauth.Sections...)}
 	pages.Mount(mux)
-	mux.Handle("/mcp", &mcp.Server{Version: version(), Tools: mcp.Tools(), PublicURL: a.config.PublicURL,
+	mux.Handle("/mcp", &mcp.Server{Version: version(), Tools: append(mcp.Tools(), uproar.Tools()...), PublicURL: a.config.PublicURL,
 		Authenticate: signIn.Authenticate, Challenge: signIn.Challenge})
 	signIn.Mount(mux, pages)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
