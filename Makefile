@@ -4,27 +4,34 @@ LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 RACE_FLAG := $(if $(filter 1,$(RACE)),-race)
 PKGS := ./...
 
-.PHONY: build run test lint generate bench
+.PHONY: build run demo test lint generate bench
 
 build:
 	go build $(TAGS) -o bin/lurker ./cmd/lurker
+	go build -o bin/lurker-autonotes ./integrations/autonotes
 
 run: build
 	bin/lurker serve $(ARGS)
 
+demo: build
+	go run $(TAGS) ./internal/demo -lurker bin/lurker $(ARGS)
+
 # make test [RACE=1] [PKGS=./internal/e2e] [ARGS='-run SASL']
 test:
 	go build $(TAGS) $(RACE_FLAG) -o bin/test/lurker ./cmd/lurker
-	LURKER_BIN="$(CURDIR)/bin/test/lurker" go run ./internal/rig/report $(TAGS) $(RACE_FLAG) -count=1 $(PKGS) $(ARGS)
+	LURKER_BIN="$(CURDIR)/bin/test/lurker" go run ./internal/rig/report $(TAGS) $(RACE_FLAG) -count=1 -timeout=30m $(PKGS) $(ARGS)
+
+OUR_FILES := find . \( -name .git -o -name node_modules -o -path ./bin \) -prune -o -type f
 
 # Checksums, unlike `git diff`, also tell stale generated files from edits not yet committed.
-CHECKSUMS := find . -type f -not -path './.git/*' -not -path './bin/*' -exec cksum {} + | sort -k 3
+CHECKSUMS := $(OUR_FILES) -exec cksum {} + | sort -k 3
 
-lint: $(LINT)
-	@! gofmt -l . | sed 's/$$/: needs gofmt/' | grep .
+lint: $(LINT) webui/node_modules
+	@! $(OUR_FILES) -name '*.go' -exec gofmt -l {} + | sed 's/$$/: needs gofmt/' | grep .
 	go mod tidy -diff
 	go vet $(TAGS) ./...
 	$(LINT) run
+	npm --prefix webui run check
 	@$(CHECKSUMS) >bin/checksums
 	@$(MAKE) --no-print-directory generate
 	@$(CHECKSUMS) | diff bin/checksums - || { echo 'These generated files were out of date.'; exit 1; }
@@ -39,3 +46,8 @@ bench: build
 # Built from source, so it matches the local Go and stays out of go.mod.
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# The JavaScript checkers (webui) and the real MCP clients (internal/mcpclients). The program itself needs neither.
+%/node_modules: %/package-lock.json
+	npm --prefix $* ci --no-audit --no-fund
+	@touch $@
