@@ -68,6 +68,8 @@ func (a *app) serve(ctx context.Context) (err error) {
 	}
 
 	b.Start()
+	go b.KeepRetention(ctx)
+	go b.ExpireMessages(ctx)
 	go control.Serve(ctx, b, commands)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(requests) }()
