@@ -107,7 +107,7 @@ func (s *Server) authorize(r *webui.Request) error {
 
 func (s *Server) approve(r *webui.Request, p petition) (code string, err error) {
 	grant := accounts.Grant{Resource: p.resource, Destination: p.redirect.String()}
-	if grant.Rights, err = readRights(r); err != nil {
+	if grant.Rights, err = webui.ParseRights(r); err != nil {
 		return "", err
 	}
 	if err := r.Caller.Authorize(p.app, &grant); err != nil {

@@ -30,7 +30,7 @@ var Sections = []webui.Section{{
 }}
 
 func saveGrant(r *webui.Request) (string, error) {
-	rights, err := readRights(r)
+	rights, err := webui.ParseRights(r)
 	if err != nil {
 		return "", err
 	}
