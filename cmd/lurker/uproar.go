@@ -1,6 +1,9 @@
 package main
 
 import (
+	"os"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"lurker/integrations/uproar"
@@ -9,9 +12,15 @@ import (
 
 // uproarDriver is one for the process, since it counts each bot's requests.
 var (
-	uproarDriver = new(uproar.Driver)
+	uproarDriver = &uproar.Driver{Minute: uproarMinute()}
 	linkUproar   = control.Define("uproar link", uproarDriver.Link)
 )
+
+// uproarMinute lets tests run the clock of the rate limits as fast as their fake server does.
+func uproarMinute() time.Duration {
+	minute, _ := time.ParseDuration(os.Getenv("LURKER_TEST_UPROAR_MINUTE")) // Zero is a real minute.
+	return minute
+}
 
 func (a *app) uproarCommand() *cobra.Command {
 	link := &cobra.Command{

@@ -44,9 +44,9 @@ type conn struct {
 	catalogue atomic.Pointer[[]link.Tool]
 	directory directory
 	outbox    outbox
-	doubt     signal // the token may be revoked, or the bot paused
-	stale     signal // servers, channels or members have changed
-	cursor    cursor // owned by the session
+	shutOut   chan error // tells the session that the token is revoked, or the bot paused
+	stale     signal     // servers, channels or members have changed
+	cursor    cursor     // owned by the session
 
 	// turn is held while an event is taken in, and from a post until its answer is. So the echo of a post
 	// always comes second, and is known for what it is even where the bot is masked.
@@ -78,7 +78,7 @@ func (s signal) take() (wasRaised bool) {
 func open(d *Driver, settings link.Settings, host bouncer.IntegrationHost) *conn {
 	c := &conn{
 		Driver: d, host: host, api: d.client(botOf(settings), host.Dialer()), allWrites: settings.AllWrites,
-		doubt: make(signal, 1), stale: make(signal, 1), timers: map[string]time.Time{},
+		shutOut: make(chan error, 1), stale: make(signal, 1), timers: map[string]time.Time{},
 		outbox: outbox{queue: make(chan *job, maxQueued)},
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
@@ -93,9 +93,9 @@ func open(d *Driver, settings link.Settings, host bouncer.IntegrationHost) *conn
 		c.cursor = cursor{}
 	}
 	c.status.Store(&link.Status{State: link.Connecting, Nick: cmp.Or(c.directory.known.Nick, settings.Nick), Support: support, Caps: caps})
+	c.startRelays(pairs) // First, since they know of the posts whose echo a crash has cut off.
 	c.workers.Go(c.stayConnected)
 	c.workers.Go(c.work)
-	c.startRelays(pairs)
 	return c
 }
 

@@ -220,7 +220,7 @@ func (d *directory) setMembers(server string, members []api.User) (came, went []
 
 func missingFrom(these, those map[string]api.User) (missing []api.User) {
 	for id, user := range those {
-		if same, ok := these[id]; !ok || nickOf(same, false) != nickOf(user, false) {
+		if same, ok := these[id]; !ok || nickOf(same) != nickOf(user) {
 			missing = append(missing, user)
 		}
 	}
@@ -266,7 +266,7 @@ func (d *directory) user(id string) (api.User, bool) {
 func (d *directory) userNamed(nick string) (api.User, bool) {
 	for _, name := range []func(api.User) string{
 		func(user api.User) string { return user.Username },
-		func(user api.User) string { return nickOf(user, false) },
+		func(user api.User) string { return nickOf(user) },
 	} {
 		if users := d.users(func(user api.User) bool { return strings.EqualFold(name(user), nick) }); len(users) == 1 {
 			return users[0], true
@@ -289,7 +289,7 @@ func (d *directory) channels(ownNick string, names []string) (channels []*link.C
 		channel := &link.Channel{Name: p.Name, Topic: p.Topic, Members: []link.Member{{Nick: ownNick}}}
 		for id, user := range d.members[cmp.Or(p.Server, p.ID)] {
 			if id != d.known.Self {
-				channel.Members = append(channel.Members, link.Member{Nick: nickOf(user, false), Userhost: userhostOf(user)})
+				channel.Members = append(channel.Members, link.Member{Nick: nickOf(user), Userhost: userhostOf(user)})
 			}
 		}
 		channels = append(channels, channel)

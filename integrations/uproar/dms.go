@@ -49,6 +49,16 @@ func (c *conn) findDMs(ctx context.Context) {
 	}
 }
 
+// refreshDM looks at a DM again, since its name or timer may have changed.
+func (c *conn) refreshDM(ctx context.Context, id string) {
+	delete(c.timers, id)
+	if _, isKnown := c.directory.place(id); isKnown && c.api.Read.Delay(1+spareReads) == 0 {
+		if channel, err := c.api.Channel(ctx, id); err == nil && channel.ID == id {
+			c.identify(channel)
+		}
+	}
+}
+
 // meet notes who speaks in a DM, and names one of two after the other person.
 func (c *conn) meet(p place, user api.User) place {
 	if p.Server != "" || user.UserID == "" || user.UserID == c.directory.self() {
@@ -63,7 +73,7 @@ func (c *conn) meet(p place, user api.User) place {
 	return c.changePlace(p.ID, func(p *place) {
 		// A bot may speak under any name, which must not keep moving the conversation.
 		if p.Peer == "" || p.Peer == user.UserID && !user.IsBot {
-			p.Peer, p.Wanted = user.UserID, nickOf(user, false)
+			p.Peer, p.Wanted = user.UserID, nickOf(user)
 		}
 	})
 }

@@ -21,7 +21,7 @@ const Scheme = "uproar"
 
 // Driver opens Uproar links.
 type Driver struct {
-	// Minute is the length of Uproar's rate windows, of which every interval here is a fraction. Only tests set it.
+	// Minute is the length of Uproar's rate windows, of which every interval here is a fraction. Tests shorten it.
 	Minute time.Duration
 
 	budgets sync.Map // by host, and by host and bot: they outlast a link, and users who link one bot share them

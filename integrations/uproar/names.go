@@ -24,13 +24,17 @@ func channelName(server, channel string) string {
 
 func shortID(id string) string { return irctext.Truncate(word(id), 8) }
 
-// nickOf names people by their username, which nobody else can take. A bot's is a mere number, and a masked
-// speaker's says nothing, so those go by the name that Uproar shows.
-func nickOf(user api.User, masked bool) string {
-	if masked || user.IsBot || strings.HasPrefix(user.Username, "bot.") {
-		return cmp.Or(word(user.DisplayName), word(user.Username), "someone")
+// nickOf names people by their username, which nobody else can take. A bot's is a mere number, so it goes by the
+// name that Uproar shows. It may choose that freely, and is marked so that it cannot pass for a person.
+func nickOf(user api.User) string {
+	if user.IsBot || strings.HasPrefix(user.Username, "bot.") {
+		return shownName(user) + "[bot]"
 	}
-	return cmp.Or(word(user.Username), word(user.DisplayName), "someone")
+	return cmp.Or(word(user.Username), shownName(user))
+}
+
+func shownName(user api.User) string {
+	return cmp.Or(word(user.DisplayName), word(user.Username), "someone")
 }
 
 // userhostOf carries the user's id, for ignore masks and for Uproar's tools.

@@ -136,7 +136,7 @@ func (c *conn) whois(j *job, nick string) error {
 	if !ok {
 		return errNoSuchNick(nick)
 	}
-	nick = nickOf(user, false)
+	nick = nickOf(user)
 	ident, host, _ := strings.Cut(userhostOf(user), "@")
 	for _, params := range [][]string{
 		{"311", ident, host, "*", strings.Join(strings.Fields(markdown.Printable(cmp.Or(user.Nickname, user.DisplayName))), " ")},

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"gopkg.in/irc.v4"
@@ -39,11 +40,8 @@ func (c *conn) receive(ctx context.Context, event api.Event) error {
 		return handle(c, ctx, event)
 	} else if directoryEvent.MatchString(event.Type) {
 		c.stale.raise()
-	} else if p, ok := c.directory.place(dataOf[api.Subject](event).ChannelID); ok && p.Server == "" {
-		delete(c.timers, p.ID)
-		if channel, err := c.api.Channel(ctx, p.ID); err == nil && channel.ID == p.ID {
-			c.identify(channel)
-		}
+	} else if strings.Contains(event.Type, "dm") {
+		c.refreshDM(ctx, dataOf[api.Subject](event).ChannelID)
 	}
 	return nil
 }
@@ -192,7 +190,7 @@ func (c *conn) setReaction(ctx context.Context, reaction api.Subject, wanted boo
 	row := c.row(p, history.Reaction, emojiOf(reaction.Emoji))
 	row.MsgID, row.ReplyTo, row.Expires = reaction.MessageID+"/"+reaction.UserID+"/"+row.Text, reaction.MessageID, parent.Expires
 	user, _ := c.directory.user(reaction.UserID)
-	if row.Nick, row.Userhost = nickOf(user, false), userhostOf(user); reaction.UserID == c.directory.self() {
+	if row.Nick, row.Userhost = nickOf(user), userhostOf(user); reaction.UserID == c.directory.self() {
 		row.Nick, row.Flags = c.Status().Nick, history.Self
 	}
 	stored, err := c.host.Stored(p.ID, row.MsgID)

@@ -1,7 +1,6 @@
 package uproar
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -31,6 +30,14 @@ type Progress struct {
 	After            int64 // the id of the last row that it has dealt with
 	Carried, Dropped int
 	Reason           string // for the last drop
+	// Underway is stored before a parcel leaves, so that after a crash it is neither repeated nor passed over in silence.
+	Underway parcel
+}
+
+// parcel is what a lane sends at a time.
+type parcel struct {
+	Rows          int
+	Text, Persona string
 }
 
 func (p Pair) progressKey(side string) string { return "relay/" + p.UproarID + "/" + side }
@@ -53,11 +60,14 @@ type lane struct {
 	side    string
 	network int64 // that it reads
 	source  func() (*history.Buffer, error)
-	// await returns when deliver may be called.
+	// await returns when a parcel may be sent.
 	await func() error
-	// deliver sends the first of the rows, and returns how many it has dealt with. With an error those are
-	// lost, and if they are none, it is to be tried again.
-	deliver func([]*history.Message) (int, error)
+	// pack makes a parcel of the first of the rows.
+	pack func([]*history.Message) parcel
+	// send reports whether a parcel is done with, delivered or lost. If not, its rows are packed again.
+	send func(parcel) (done bool, err error)
+
+	reported string // the reason for the drops since the last delivery
 }
 
 func (c *conn) startRelays(pairs []Pair) {
@@ -65,19 +75,34 @@ func (c *conn) startRelays(pairs []Pair) {
 	pace := rate.NewLimiter(rate.Every(c.minute()/18), 4)
 	for _, pair := range pairs {
 		r := &relay{conn: c, Pair: pair, caller: c.host.Caller(relayLabel), pace: pace, carried: map[string]time.Time{}}
-		c.workers.Go(r.toUproar().run)
-		c.workers.Go(r.toIRC().run)
+		for _, l := range []*lane{r.toUproar(), r.toIRC()} {
+			l.resume()
+			c.workers.Go(l.run)
+		}
 	}
 }
 
-func (l *lane) run() {
+func (l *lane) resume() {
 	if err := l.host.Load(l.progressKey(l.side), &l.Progress); err != nil || l.After < l.Since {
 		l.Progress = Progress{After: l.Since}
 	}
+	if cutOff := l.Underway; cutOff.Rows > 0 {
+		if l.Underway = (parcel{}); l.side == uproarSide {
+			l.unsettled = append(l.unsettled, l.postOf(cutOff))
+		}
+		l.drop(cutOff.Rows, "lurker was cut off while sending; "+notRepeated)
+	}
+}
+
+const notRepeated = "what may have arrived is not sent again"
+
+func (l *lane) saveProgress() { l.save(l.progressKey(l.side), l.Progress) }
+
+func (l *lane) run() {
 	for l.ctx.Err() == nil {
 		err := l.follow()
 		l.host.Log().Debug("a relay waits", "to", l.side, "error", err)
-		_ = api.Sleep(l.ctx, min(max(api.Failure(err).RetryAfter, l.minute()/30), l.minute()))
+		_ = api.Sleep(l.ctx, l.minute()/30)
 	}
 }
 
@@ -124,19 +149,22 @@ func (l *lane) carry() error {
 	if len(rows) == 0 {
 		return err
 	}
-	count, err := l.deliver(rows)
-	if errors.Is(err, errResplit) {
-		return nil
-	} else if count == 0 {
+	before, next := l.After, l.pack(rows)
+	l.After, l.Underway = rows[next.Rows-1].ID, next
+	l.saveProgress()
+	done, err := l.send(next)
+	switch l.Underway = (parcel{}); {
+	case !done:
+		l.After = before
+		l.saveProgress()
 		return err
+	case err != nil:
+		l.drop(next.Rows, err.Error())
+	default:
+		l.Carried, l.reported = l.Carried+next.Rows, ""
+		l.note(rows[:next.Rows])
+		l.saveProgress()
 	}
-	if l.After = rows[count-1].ID; err != nil {
-		l.drop(count, err.Error())
-	} else {
-		l.Carried += count
-	}
-	l.note(rows[:count])
-	l.save(l.progressKey(l.side), l.Progress)
 	return nil
 }
 
@@ -150,7 +178,6 @@ func (l *lane) pending() (rows []*history.Message, err error) {
 	defer func() {
 		for reason, count := range dropped {
 			l.drop(count, reason)
-			l.save(l.progressKey(l.side), l.Progress)
 		}
 	}()
 	for more := true; more && len(rows) == 0 && err == nil; {
@@ -199,19 +226,23 @@ var speakers = regexp.MustCompile(`^(<\S+> )+`)
 
 func bare(line string) string { return strings.TrimSpace(speakers.ReplaceAllString(line, "")) }
 
-// isEcho spots a second relay between the same channels, with which this one would trade lines for ever.
+// isEcho spots a second relay between the same channels, with which this one would trade lines for ever. Each
+// round puts another name before a line; a single one may be a person quoting.
 func (r *relay) isEcho(row *history.Message) bool {
 	first, _, _ := strings.Cut(irctext.Strip(row.Text), "\n")
+	if row.RelayedBy != "" {
+		first = "<" + row.Nick + "> " + first
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return (row.RelayedBy != "" || speakers.MatchString(first)) && time.Since(r.carried[bare(first)]) < r.minute()
+	return strings.Count(speakers.FindString(first), "> ") > 1 && time.Since(r.carried[bare(first)]) < 10*r.minute()
 }
 
 func (r *relay) note(rows []*history.Message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for text, at := range r.carried {
-		if time.Since(at) > r.minute() {
+		if time.Since(at) > 10*r.minute() {
 			delete(r.carried, text)
 		}
 	}
@@ -222,12 +253,15 @@ func (r *relay) note(rows []*history.Message) {
 	}
 }
 
-// drop tells the user of rows that have not been carried.
+// drop counts rows that have not been carried, and tells the user of the first in a run.
 func (l *lane) drop(count int, reason string) {
 	l.Dropped, l.Reason = l.Dropped+count, reason
-	l.host.Log().Warn("a relay has dropped messages", "to", l.side, "count", count)
-	if p, ok := l.directory.place(l.UproarID); ok {
-		l.remark(p, history.Create, fmt.Sprintf("The relay with %s has not delivered %s to %s: %s", l.Channel, plural(count, "message"), l.side, reason))
+	l.saveProgress()
+	l.host.Log().Warn("a relay has dropped messages", "to", l.side, "count", count, "reason", reason)
+	if p, ok := l.directory.place(l.UproarID); ok && reason != l.reported {
+		l.reported = reason
+		l.remark(p, history.Create, fmt.Sprintf("The relay with %s has not delivered %s to %s: %s. Settings counts any more.",
+			l.Channel, plural(count, "message"), l.side, reason))
 	}
 }
 

@@ -1,6 +1,7 @@
 package uproar
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,43 +14,65 @@ import (
 	"lurker/internal/irctext"
 )
 
+// poster is the end of a lane that leads to Uproar.
+type poster struct {
+	*relay
+	refusedNames recent
+	notBefore    time.Time // by slow mode, or a timeout of the bot
+}
+
 // toUproar returns the lane from the IRC channel.
 func (r *relay) toUproar() *lane {
-	var refusedNames recent
+	p := &poster{relay: r}
 	return &lane{
 		relay: r, side: uproarSide, network: r.Network,
 		source: func() (*history.Buffer, error) { return r.caller.FindBuffer(r.Network, r.Channel) },
-		await: func() error {
-			if !r.isConnected() {
-				return link.NotConnected()
-			} else if err := r.pace.Wait(r.ctx); err != nil {
-				return err
-			}
-			const spare = 2 // When the user is busy too, the relay is the one to wait.
-			return r.api.Reserve(r.ctx, r.api.Write, spare, time.Time{})
-		},
-		deliver: func(rows []*history.Message) (int, error) {
-			turns := turnsOf(rows)
-			persona := ""
-			if nick := rows[0].Nick; float64(len(turns)) <= 1+max(0, r.pace.Tokens()) && !refusedNames.has(nick) {
-				rows, persona = turns[0], nick
-			}
-			content, count := r.compose(rows, persona == "")
-			err := r.post(post{Action: api.Action{ChannelID: r.UproarID, Content: content, DisplayName: persona}, origin: &link.Origin{Caller: r.caller}})
-			switch failure := api.Failure(err); {
-			case err == nil:
-				return count, nil
-			case failure.IsUncertain():
-				return count, fmt.Errorf("they may have arrived all the same, so they are not sent again (%w)", err)
-			case failure.Status == http.StatusBadRequest && persona != "": // What names Uproar takes is not documented.
-				refusedNames.add(persona)
-				return 0, errResplit
-			case failure.Status == 0 || failure.RetryAfter > 0 || failure.IsRevoked() || failure.IsPaused():
-				return 0, err
-			}
-			return count, err
-		},
+		await:  p.await, pack: p.pack, send: p.send,
 	}
+}
+
+func (p *poster) await() error {
+	const spare = 2 // When the user is busy too, the relay is the one to wait.
+	if !p.isConnected() {
+		return link.NotConnected()
+	} else if wait := time.Until(p.notBefore); wait > 0 {
+		return api.Limited(wait)
+	} else if err := p.pace.Wait(p.ctx); err != nil {
+		return err
+	}
+	return p.api.AwaitWrite(p.ctx, spare, time.Time{})
+}
+
+// pack gives a speaker a post under their own name while the pace has one left for each who waits.
+func (p *poster) pack(rows []*history.Message) (next parcel) {
+	turns := turnsOf(rows)
+	if nick := rows[0].Nick; float64(len(turns)) <= 1+max(0, p.pace.Tokens()) && !p.refusedNames.has(nick) {
+		rows, next.Persona = turns[0], nick
+	}
+	next.Text, next.Rows = p.compose(rows, next.Persona == "")
+	return next
+}
+
+func (p *poster) send(next parcel) (done bool, err error) {
+	err = p.post(p.postOf(next))
+	switch failure := api.Failure(err); {
+	case err == nil:
+		return true, nil
+	case errors.Is(err, errResplit):
+		return false, nil
+	case failure.IsUncertain():
+		return true, fmt.Errorf("%w; %s", err, notRepeated)
+	case failure.Status == http.StatusBadRequest && next.Persona != "": // What names Uproar takes is not documented.
+		p.refusedNames.add(next.Persona)
+		return false, nil
+	default:
+		p.notBefore = time.Now().Add(failure.RetryAfter)
+		return failure.Status != 0 && failure.RetryAfter == 0 && !failure.IsShutOut(), err
+	}
+}
+
+func (r *relay) postOf(p parcel) post {
+	return post{Action: api.Action{ChannelID: r.UproarID, Content: p.Text, DisplayName: p.Persona}, origin: &link.Origin{Caller: r.caller}}
 }
 
 // turnsOf groups rows into the runs of one speaker each.

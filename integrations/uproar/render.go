@@ -23,7 +23,10 @@ func (c *conn) row(p place, kind history.Type, text string) *history.Message {
 // rowOf turns a message into a row. If it is from a post of ours, that knows better who has spoken, and how.
 func (c *conn) rowOf(p place, m api.Message, from *post) *history.Message {
 	row := c.row(p, history.Privmsg, c.textOf(m))
-	row.MsgID, row.ReplyTo, row.Nick, row.Userhost = m.ID, m.ReplyTo, nickOf(m.User, p.Masked), userhostOf(m.User)
+	row.MsgID, row.ReplyTo, row.Nick, row.Userhost = m.ID, m.ReplyTo, nickOf(m.User), userhostOf(m.User)
+	if p.Masked {
+		row.Nick = shownName(m.User)
+	}
 	if !m.CreatedAt.IsZero() {
 		row.Time = m.CreatedAt
 	}
@@ -38,7 +41,7 @@ func (c *conn) rowOf(p place, m api.Message, from *post) *history.Message {
 			row.Type, row.Text = history.Action, strings.Trim(row.Text, irctext.Italic)
 		}
 	case self != "" && m.UserID == self:
-		row.Flags = history.Self
+		row.Flags, row.Nick = history.Self, shownName(m.User)
 	case p.Kind == history.DM:
 		row.Flags = history.Direct
 	case m.MentionsEveryone || slices.ContainsFunc(m.Mentions, func(user api.User) bool { return user.UserID == self }):
@@ -108,9 +111,9 @@ func (c *conn) referent(m api.Message, id string) string {
 	if id == c.directory.self() {
 		return "@" + c.Status().Nick
 	} else if at := slices.IndexFunc(m.Mentions, func(user api.User) bool { return user.UserID == id }); at >= 0 {
-		return "@" + nickOf(m.Mentions[at], false)
+		return "@" + nickOf(m.Mentions[at])
 	} else if user, ok := c.directory.user(id); ok {
-		return "@" + nickOf(user, false)
+		return "@" + nickOf(user)
 	}
 	p, _ := c.directory.place(id)
 	return p.Name

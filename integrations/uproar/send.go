@@ -79,7 +79,7 @@ func (c *conn) say(j *job, next post, content string) error {
 		if next.Content = piece; next.isAction {
 			next.Content = "_" + piece + "_"
 		}
-		err := c.paced(j, c.api.Write, func() error { return c.post(next) })
+		err := c.paced(j, func() error { return c.post(next) })
 		if errors.Is(err, errResplit) {
 			continue
 		} else if api.Failure(err).Sent && rest == "" {
@@ -111,10 +111,10 @@ func cut(content string, limit int) (piece, rest string) {
 	return strings.TrimSpace(content[:end]), strings.TrimSpace(content[end:])
 }
 
-// paced runs a request within its budget. It repeats only one that Uproar has turned away for its rate.
-func (c *conn) paced(j *job, budget *api.Budget, request func() error) error {
+// paced runs a write within the budget. It repeats only one that Uproar has turned away for its rate.
+func (c *conn) paced(j *job, request func() error) error {
 	for {
-		if err := c.api.Reserve(c.ctx, budget, 0, j.deadline); err != nil {
+		if err := c.api.AwaitWrite(c.ctx, 0, j.deadline); err != nil {
 			return err
 		}
 		err := request()
@@ -126,25 +126,23 @@ func (c *conn) paced(j *job, budget *api.Budget, request func() error) error {
 	}
 }
 
-// execute carries out an action whose budget is reserved, even while the link closes.
-func (c *conn) execute(budget *api.Budget, action api.Action, result any) error {
+// execute carries out an action, even while the link closes.
+func (c *conn) execute(action api.Action, result any) error {
 	ctx, done := c.lingering()
 	defer done()
-	err := c.api.Execute(ctx, budget, action, result)
-	if failure := api.Failure(err); failure.IsRevoked() || failure.IsPaused() || failure.Status == http.StatusNotFound {
-		c.doubt.raise() // Here a bad token is "not found".
-	}
+	err := c.api.Execute(ctx, action, result)
+	c.noteStanding(err)
 	return err
 }
 
-// post sends one message, whose budget is reserved, and stores it.
+// post sends one message, and stores it.
 func (c *conn) post(p post) error {
 	const mostUnsettled = 100
 	c.turn.Lock()
 	defer c.turn.Unlock()
 	var m api.Message
 	p.Action.Action = "send"
-	err := c.execute(c.api.Write, p.Action, &m)
+	err := c.execute(p.Action, &m)
 	switch failure := api.Failure(err); {
 	case failure.Status == http.StatusBadRequest && len(p.Content) > shortPost:
 		c.outbox.shortPosts.Store(true)
@@ -190,8 +188,8 @@ func (c *conn) destination(j *job, target string) (place, error) {
 		return place{}, errNoSuchNick(irctext.Truncate(target, 100))
 	}
 	var dm api.Channel
-	if err := c.paced(j, c.api.Write, func() error {
-		return c.execute(c.api.Write, api.Action{Action: "open_dm", TargetUserID: user.UserID}, &dm)
+	if err := c.paced(j, func() error {
+		return c.execute(api.Action{Action: "open_dm", TargetUserID: user.UserID}, &dm)
 	}); err != nil {
 		return place{}, err
 	}
@@ -208,16 +206,16 @@ func (c *conn) sendTags(j *job, target string, tags irc.Tags) error {
 		action.Action, action.Emoji = "unreact", cmp.Or(tags["+draft/unreact"], tags["+unreact"])
 	}
 	if action.Emoji == "" {
-		if isKnown && !p.Masked && tags["+typing"] == "active" && c.api.Reserve(c.ctx, c.api.Typing, 0, time.Now()) == nil {
-			_ = c.execute(c.api.Typing, api.Action{Action: "typing", ChannelID: p.ID}, nil) // Nobody misses it.
+		if isKnown && !p.Masked && tags["+typing"] == "active" {
+			_ = c.execute(api.Action{Action: "typing", ChannelID: p.ID}, nil) // Nobody misses it.
 		}
 		return nil
 	}
-	return c.paced(j, c.api.Write, func() error {
+	return c.paced(j, func() error {
 		c.turn.Lock()
 		defer c.turn.Unlock()
 		self := c.directory.self()
-		if err := c.execute(c.api.Write, action, nil); err != nil || p.Masked || self == "" { // Its echo will not carry our id.
+		if err := c.execute(action, nil); err != nil || p.Masked || self == "" { // Its echo will not carry our id.
 			return err
 		}
 		reaction := api.Subject{User: api.User{UserID: self}, ChannelID: p.ID, MessageID: action.MessageID, Emoji: action.Emoji}

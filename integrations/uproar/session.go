@@ -2,7 +2,6 @@ package uproar
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -17,7 +16,15 @@ type cursor struct {
 	At    time.Time // when it did
 }
 
-var errDoubt = errors.New("the bot's standing is in doubt")
+// noteStanding ends the session if a request has found the bot shut out, which an open socket need not show.
+func (c *conn) noteStanding(err error) {
+	if api.Failure(err).IsShutOut() {
+		select {
+		case c.shutOut <- err:
+		default:
+		}
+	}
+}
 
 // stayConnected runs one session after another.
 func (c *conn) stayConnected() {
@@ -29,9 +36,6 @@ func (c *conn) stayConnected() {
 			return
 		}
 		switch failure := api.Failure(err); {
-		case errors.Is(err, errDoubt): // The next handshake says what is the matter.
-			pause = 0
-			continue
 		case failure.IsRevoked():
 			pause = 15 * c.minute()
 		case failure.IsPaused():
@@ -57,13 +61,15 @@ func (c *conn) session() error {
 	defer chores.Wait()
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
-	c.doubt.take()
+	if len(c.shutOut) > 0 { // It is about the last session.
+		<-c.shutOut
+	}
 	var pause time.Duration
 	for first := true; ; first = false {
 		began := time.Now()
 		// The socket opens before the pull, so that no event falls between the two.
 		stream, err := c.api.Stream(ctx, streamedTypes)
-		if failure := api.Failure(err); failure.IsRevoked() || failure.IsPaused() {
+		if api.Failure(err).IsShutOut() {
 			return err
 		} else if err != nil {
 			c.host.Log().Debug("Uproar's socket does not open; polling", "error", err)
@@ -151,8 +157,7 @@ func (c *conn) follow(ctx context.Context, events <-chan api.Event, timeUp <-cha
 			}
 		case <-timeUp:
 			return nil
-		case <-c.doubt:
-			return errDoubt
+		case err = <-c.shutOut:
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -91,13 +91,13 @@ func (c *conn) setMembers(server string, members []api.User) {
 	came, went := c.directory.setMembers(server, members)
 	self := c.directory.self()
 	if at := slices.IndexFunc(members, func(user api.User) bool { return user.UserID == self }); at >= 0 {
-		nick := nickOf(members[at], true)
+		nick := shownName(members[at])
 		c.directory.setNick(nick)
 		c.changeStatus(func(s *link.Status) { s.Nick = nick })
 	}
 	for _, p := range c.directory.places(func(p place) bool { return p.Server == server }) {
 		for i, user := range slices.Concat(went, came) {
-			line := &irc.Message{Prefix: irc.ParsePrefix(nickOf(user, false) + "!" + userhostOf(user)), Command: "JOIN", Params: []string{p.Name}}
+			line := &irc.Message{Prefix: irc.ParsePrefix(nickOf(user) + "!" + userhostOf(user)), Command: "JOIN", Params: []string{p.Name}}
 			if i < len(went) {
 				line.Command = "PART"
 			}

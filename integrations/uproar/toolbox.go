@@ -3,6 +3,7 @@ package uproar
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,6 +51,8 @@ func (c *conn) CallTool(ctx context.Context, asked link.ToolCall) (json.RawMessa
 	switch {
 	case asked.Write && !isCore(asked.Name) && !isKnownRead(asked.Name) && !c.allWrites:
 		return nil, fault.New(fault.Forbidden, "writes beyond the core tools are off for this bot; the user can switch them on in Settings, under Uproar")
+	case !asked.Write && slices.Contains(coreWrites, asked.Name):
+		return nil, fault.New(fault.Forbidden, "%s is a write", asked.Name)
 	case !asked.Write && c.api.ReadToken == "" && !isKnownRead(asked.Name):
 		return nil, fault.New(fault.Forbidden, "%s is not known to be a read, so it counts as a write; with a read token for this bot, "+
 			"which the user can add in Settings, every read passes", asked.Name)
@@ -62,9 +65,10 @@ func (c *conn) CallTool(ctx context.Context, asked link.ToolCall) (json.RawMessa
 	result, err := c.api.CallTool(ctx, call)
 	if failure := api.Failure(err); failure.IsRevoked() && call.Token != "" {
 		return nil, fault.Decline("refused", "Uproar does not take the bot's read token any more; the user must replace or remove it")
-	} else if failure.IsRevoked() || result.IsError && strings.Contains(result.Text(), "bot is paused") {
-		c.doubt.raise()
+	} else if result.IsError && strings.Contains(result.Text(), `"bot is paused"`) {
+		c.noteStanding(&api.Error{Status: http.StatusForbidden, Text: "bot is paused"})
 	}
+	c.noteStanding(err)
 	return result.Raw, declined(err)
 }
 

@@ -15,7 +15,10 @@ import (
 	"time"
 )
 
-const maxAnswer = 32 << 20
+const (
+	maxAnswer = 32 << 20
+	timeout   = 15 * time.Second // of each request, after its wait for the budgets
+)
 
 // Client makes one bot's requests. It never repeats one by itself.
 type Client struct {
@@ -24,18 +27,22 @@ type Client struct {
 	HTTP *http.Client // must follow no redirects, which would carry a token elsewhere
 }
 
-// timeout bounds each request, after its wait for a budget.
-func (c *Client) timeout() time.Duration { return max(c.minute/4, 3*time.Second) }
-
 type request struct {
 	url, bearer string
-	body        any     // nil for a GET
-	budget      *Budget // which a refusal for the rate is about
+	body        any       // nil for a GET
+	budget      *Budget   // beside that of the address
+	deadline    time.Time // of the wait for them, or zero
 }
 
-// do sends a request whose budgets are spent, and reads the answer into result unless that is nil.
+// do sends a request once the budgets have room, and reads the answer into result unless that is nil.
 func (c *Client) do(ctx context.Context, r request, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout())
+	for _, budget := range []*Budget{r.budget, c.Address} {
+		if err := budget.begin(ctx, 0, r.deadline); err != nil {
+			return err
+		}
+		defer budget.end()
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
@@ -101,23 +108,32 @@ func (c *Client) unanswered(err error, sent bool) *Error {
 	return &Error{Text: c.redact(err.Error()), Sent: sent}
 }
 
-// Reserve waits until a budget has room for a request and spare more, and counts the request.
-func (c *Client) Reserve(ctx context.Context, budget *Budget, spare int, deadline time.Time) error {
-	if err := budget.Spend(ctx, spare, deadline); err != nil {
+// AwaitWrite returns when a write may go out and leave spare more. It gives up at once if that would be after
+// the deadline, unless that is zero.
+func (c *Client) AwaitWrite(ctx context.Context, spare int, deadline time.Time) error {
+	if err := c.Write.wait(ctx, spare, deadline); err != nil {
 		return err
 	}
-	return c.Address.Spend(ctx, 0, deadline)
+	return c.Address.wait(ctx, 0, deadline)
 }
 
-// Execute carries out an action for which the caller has reserved the budget.
-func (c *Client) Execute(ctx context.Context, budget *Budget, action Action, result any) error {
-	return c.do(ctx, request{url: c.url(c.Token), body: action, budget: budget}, result)
+// Execute carries out an action now, or fails if its budget has no room.
+func (c *Client) Execute(ctx context.Context, action Action, result any) error {
+	budget := c.Write
+	if action.Action == "typing" {
+		budget = c.Typing
+	}
+	err := c.do(ctx, request{url: c.url(c.Token), body: action, budget: budget, deadline: time.Now()}, result)
+	if Failure(err).Status == http.StatusNotFound { // That is also the answer to a bad token, which a read tells apart.
+		if why := c.do(ctx, request{url: c.url("events"), bearer: c.Token, budget: c.Read, deadline: time.Now()}, nil); Failure(why).IsRevoked() {
+			return why
+		}
+	}
+	return err
 }
 
 func get[T any](ctx context.Context, c *Client, path string, query url.Values) (result T, err error) {
-	if err = c.Reserve(ctx, c.Read, 0, time.Time{}); err == nil {
-		err = c.do(ctx, request{url: c.url(path) + "?" + query.Encode(), bearer: c.Token, budget: c.Read}, &result)
-	}
+	err = c.do(ctx, request{url: c.url(path) + "?" + query.Encode(), bearer: c.Token, budget: c.Read}, &result)
 	return result, err
 }
 

@@ -53,6 +53,9 @@ func (e *Error) IsPaused() bool {
 	return e.Status == http.StatusForbidden && strings.Contains(e.Text, "paused")
 }
 
+// IsShutOut reports whether nothing will work until the bot's owner acts.
+func (e *Error) IsShutOut() bool { return e.IsRevoked() || e.IsPaused() }
+
 // IsUncertain reports whether the request may have been carried out all the same.
 func (e *Error) IsUncertain() bool { return e.Sent || e.Status >= http.StatusInternalServerError }
 

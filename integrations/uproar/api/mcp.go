@@ -18,11 +18,8 @@ func (c *Client) rpc(ctx context.Context, token string, deadline time.Time, meth
 			Message string `json:"message"`
 		} `json:"error"`
 	}
-	if err := c.Reserve(ctx, c.MCP, 0, deadline); err != nil {
-		return nil, err
-	}
 	body := map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-	if err := c.do(ctx, request{url: c.Resolve("/mcp"), bearer: token, body: body, budget: c.MCP}, &answer); err != nil {
+	if err := c.do(ctx, request{url: c.Resolve("/mcp"), bearer: token, body: body, budget: c.MCP, deadline: deadline}, &answer); err != nil {
 		return nil, err
 	} else if answer.Error != nil {
 		return nil, &Error{Status: http.StatusBadRequest, Text: answer.Error.Message}
@@ -83,9 +80,10 @@ func (r *Result) Text() string {
 // CallTool calls a tool. A failure of the tool itself is a result.
 func (c *Client) CallTool(ctx context.Context, call Call) (result Result, err error) {
 	if call.Budget != nil {
-		if err := call.Budget.Spend(ctx, call.Spare, call.Deadline); err != nil {
+		if err := call.Budget.begin(ctx, call.Spare, call.Deadline); err != nil {
 			return result, err
 		}
+		defer call.Budget.end()
 	}
 	result.Raw, err = c.rpc(ctx, cmp.Or(call.Token, c.Token), call.Deadline, "tools/call", map[string]any{"name": call.Name, "arguments": call.Arguments})
 	if err != nil {

@@ -23,10 +23,11 @@ type Stream struct {
 
 // Stream opens the WebSocket, asks for some types of events, and waits until Uproar is ready.
 func (c *Client) Stream(ctx context.Context, types []string) (*Stream, error) {
-	if err := c.Address.Spend(ctx, 0, time.Time{}); err != nil {
+	if err := c.Address.begin(ctx, 0, time.Time{}); err != nil {
 		return nil, err
 	}
-	opening, opened := context.WithTimeout(ctx, c.timeout())
+	defer c.Address.end()
+	opening, opened := context.WithTimeout(ctx, timeout)
 	defer opened()
 	socket, response, err := websocket.Dial(opening, c.url("stream"), &websocket.DialOptions{ //nolint:bodyclose // Dial closes it.
 		HTTPClient: c.HTTP, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Token}, "User-Agent": {"lurker"}},
@@ -88,7 +89,7 @@ func (c *Client) next(ctx context.Context, socket *websocket.Conn) (event Event,
 // watch pings until the socket stops answering.
 func (c *Client) watch(ctx context.Context, socket *websocket.Conn) {
 	for Sleep(ctx, c.minute/2) == nil {
-		ping, cancel := context.WithTimeout(ctx, c.timeout())
+		ping, cancel := context.WithTimeout(ctx, timeout)
 		err := socket.Ping(ping)
 		if cancel(); err != nil {
 			return
