@@ -94,7 +94,7 @@ func (c *client) sendNames(state *link.Channel) {
 	for i, member := range state.Members {
 		entries[i] = c.namesEntry(member.Modes, maskOf(member.Nick, member.Userhost))
 	}
-	if len(entries) == 0 {
+	if slices.Sort(entries); len(entries) == 0 {
 		entries = []string{c.namesEntry("", c.mask())}
 	}
 	for _, some := range wrap(entries, 480-len(c.nick)-len(state.Name), irctext.Unlimited) {

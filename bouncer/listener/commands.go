@@ -28,11 +28,11 @@ type request struct {
 	then  func() // if it only waits for its turn
 }
 
-// stage says when a command is taken.
-type stage uint8
+// phase says when a command is taken.
+type phase uint8
 
 const (
-	attached stage = iota
+	attached phase = iota
 	beforeLogin
 	always
 )
@@ -40,7 +40,7 @@ const (
 type command struct {
 	handle    func(*client, *request) error
 	minParams int
-	stage     stage
+	phase     phase
 }
 
 // Any other command goes to the network.
@@ -76,9 +76,9 @@ func (c *client) handle(message *irc.Message) {
 	}
 	c.within(&r.response, func() {
 		switch command, known := commands[r.Command]; {
-		case command.stage == attached && !c.isAttached():
+		case command.phase == attached && !c.isAttached():
 			c.numeric("451", "You have not logged in. "+howToLogIn)
-		case command.stage == beforeLogin && c.isAttached():
+		case command.phase == beforeLogin && c.isAttached():
 			c.numeric("462", "You have logged in already")
 		case len(r.Params) < command.minParams:
 			c.numeric("461", r.Command, "Not enough parameters")

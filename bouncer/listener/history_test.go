@@ -179,7 +179,7 @@ func TestSearch(t *testing.T) {
 	} {
 		rig.Equal(t, c.texts("SEARCH "+attributes), texts, attributes)
 	}
-	want(t, s.client("server-time batch").ask("SEARCH in=pia"), "BATCH +1 soju.im/search", ":pia PRIVMSG wren tea?", "BATCH -1")
+	want(t, s.client(historyCaps).ask("SEARCH in=pia"), "BATCH +1 soju.im/search", ":pia PRIVMSG wren tea?", "BATCH -1")
 	want(t, c.ask("SEARCH after=noon", "SEARCH"), "FAIL SEARCH INVALID_PARAMS after Invalid after", "FAIL SEARCH INVALID_PARAMS Missing attributes")
 }
 

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"lurker/internal/rig"
 )
@@ -118,6 +121,41 @@ func TestLosingAccessEndsTheConnection(t *testing.T) {
 	s.dial(passLogin("ada/net:another-password", "guest")...).AwaitMention("ERROR", "paused")
 }
 
+func TestOAuthBearer(t *testing.T) {
+	s := boot(t, rig.ServerConfig{})
+	bearer := func(name, token string, then ...string) peer {
+		return s.dial(slices.Concat(authenticate("OAUTHBEARER", "n,"+name+",\x01auth=Bearer "+token+"\x01\x01"), then, []string{"CAP END"})...)
+	}
+	full := s.OAuthToken("ada", "read-write", "")
+	named, nameless := bearer("a=ada/net@phone", full), bearer("", full)
+	nameless.Await("JOIN #tea")
+	named.Send("PRIVMSG #tea :by a grant")
+	s.irc.Await("PRIVMSG #tea :by a grant")
+
+	const acknowledge = "AUTHENTICATE AQ=="
+	bearer("a=bo", full, acknowledge).AwaitMention("904", "another user's")
+	bearer("", s.OAuthToken("ada", "read", ""), acknowledge).AwaitMention("904", "full chat access")
+	bearer("", s.OAuthToken("ada", "read-write", s.URL+"/mcp"), acknowledge).AwaitMention("904", "full chat access")
+	s.dial(passLogin("ada/net:"+full, "guest")...).Await("464")
+
+	s.Run("grant", "revoke", "ada", "1")
+	named.AwaitMention("ERROR", "login has ended")
+	bearer("", full, acknowledge).AwaitMention("904", "revoked")
+}
+
+func TestAStrangerHasLittleTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		server, start := new(Server), time.Now()
+		go newClient(t.Context(), server, ours, server.lobby.enter(ours)).run()
+		time.AfterFunc(loginTimeout-time.Second, func() { fmt.Fprint(theirs, "NICK slow\r\n") })
+		answer, err := io.ReadAll(theirs)
+		rig.Check(t, err)
+		rig.Contains(t, string(answer), "ERROR :No login in time", howToLogIn)
+		rig.Equal(t, time.Since(start), loginTimeout)
+	})
+}
+
 func TestStrangersAreBounded(t *testing.T) {
 	s := boot(t, rig.ServerConfig{})
 	early := s.dial()
@@ -170,7 +208,7 @@ func TestTLS(t *testing.T) {
 	rig.Contains(t, string(answer), "ERROR :This port needs TLS")
 
 	configured := rig.NewCertificate(t)
-	b.Env = append(b.Env, "LURKER_TLS_CERT="+configured.CertFile, "LURKER_TLS_KEY="+configured.KeyFile, "LURKER_TRUSTED_PROXIES=127.0.0.1")
+	b.Env = append(b.Env, "LURKER_TLS_CERT="+configured.CertFile, "LURKER_TLS_KEY="+configured.KeyFile, "LURKER_TRUSTED_PROXIES=127.0.0.1/32")
 	b.Restart()
 	rig.Equal(t, served(), configured.Fingerprint)
 }

@@ -7,20 +7,22 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"lurker/internal/irctext"
 	"lurker/internal/rig"
 )
 
 const richCaps = modernCaps + " multi-prefix userhost-in-names extended-join away-notify account-notify account-tag chghost setname invite-notify"
 
 func TestWelcome(t *testing.T) {
-	s := boot(t, rig.ServerConfig{Caps: richCaps, ISupport: "NETWORK=Teanet MONITOR=100 CHATHISTORY=50", Members: "@+otto!o@kettle.test"})
+	s := boot(t, rig.ServerConfig{Caps: richCaps, ISupport: "NETWORK=Teanet MONITOR=100 NAMESX CHATHISTORY=50", Members: "@+otto!o@kettle.test"})
 	s.play("332 wren #tea :Oolong only", "333 wren #tea otto 1700000000", ":otto MODE #tea +s", ":wren MODE wren +i")
 	s.OK("set_away", "message", "brewing")
 
 	plain := s.attach("ada/net", "").ask()
 	rig.Contains(t, strings.Join(plain, "\n"), "NETWORK=Teanet", "CASEMAPPING=rfc1459", "CHATHISTORY=1000", "BOUNCER_NETID=1")
-	rig.Omits(t, strings.Join(plain, "\n"), "MONITOR")
+	rig.Omits(t, strings.Join(plain, "\n"), "MONITOR", "NAMESX")
 	want(t, plain[len(plain)-7:], ":wren MODE wren +i", "306 wren You have been marked as being away", ":wren JOIN #tea",
 		"332 wren #tea Oolong only", "333 wren #tea otto 1700000000", "353 wren @ #tea @otto wren", "366 wren #tea End of /NAMES list")
 	rich := s.attach("ada/net", richCaps)
@@ -53,10 +55,11 @@ func TestCapNegotiation(t *testing.T) {
 func TestAClientGetsOnlyWhatItAskedFor(t *testing.T) {
 	s := boot(t, rig.ServerConfig{Caps: richCaps, Members: "@+otto pia"})
 	plain, timed, rich := s.client(""), s.client("server-time"), s.client(richCaps)
-	tags := "@time=" + at(1) + ";account=o;msgid=m1;+x=a\\sb "
+	now := irctext.FormatTime(time.Now())
+	tags := "@time=" + now + ";account=o;msgid=m1;+x=a\\sb "
 	s.play(tags + ":otto PRIVMSG #tea :hi")
 	want(t, plain.raw(), ":otto!otto@users.test PRIVMSG #tea :hi")
-	want(t, timed.raw(), "@time="+at(1)+" :otto!otto@users.test PRIVMSG #tea :hi")
+	want(t, timed.raw(), "@time="+now+" :otto!otto@users.test PRIVMSG #tea :hi")
 	want(t, rich.raw(), tags+":otto!otto@users.test PRIVMSG #tea :hi")
 
 	s.play(":kit JOIN #tea kit-account :Kit K", ":kit AWAY :out", ":kit ACCOUNT *", ":kit SETNAME :Kat", "@+typing=active :kit TAGMSG #tea",

@@ -77,9 +77,13 @@ func describeState(status *link.Status) string {
 	return string(status.State)
 }
 
-// The first two keep one list on the server for the whole connection, which several clients would fight
-// over; without them clients use ISON. The others describe services that the bouncer stands in for.
-var hiddenTokens = []string{"MONITOR", "WATCH", "CHATHISTORY", "MSGREFTYPES", "BOUNCER_NETID", "DRAFT/CHATHISTORY"}
+var hiddenTokens = []string{
+	// These set something on the server for the whole connection, which several clients would fight over.
+	// Without them clients use ISON and capabilities.
+	"MONITOR", "WATCH", "NAMESX", "UHNAMES",
+	// The bouncer stands in for these.
+	"CHATHISTORY", "MSGREFTYPES", "BOUNCER_NETID", "DRAFT/CHATHISTORY",
+}
 
 // followSupport sends the ISUPPORT tokens that have changed.
 func (c *client) followSupport() {
