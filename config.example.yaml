@@ -18,7 +18,7 @@ irc_listen: ""
 tls_cert: ""
 tls_key: ""
 
-# The reverse proxies whose X-Forwarded-For and X-Forwarded-Proto are believed, such as [127.0.0.1/32].
+# The reverse proxies whose X-Forwarded-For and X-Forwarded-Proto are believed, such as [127.0.0.1, 10.0.0.0/8].
 trusted_proxies: []
 
 # debug, info, warn or error. No level logs a secret or what anybody said.

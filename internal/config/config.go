@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -33,6 +34,9 @@ type Config struct {
 	SecretKey         string // from the environment only, to keep it out of files
 }
 
+// listSetting is the one key that takes a list.
+const listSetting = "trusted_proxies"
+
 // settings declares each key with its default, and parses a value into c.
 func (c *Config) settings() *pflag.FlagSet {
 	s := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -42,7 +46,7 @@ func (c *Config) settings() *pflag.FlagSet {
 	s.Func("irc_listen", "irc://HOST:PORT or ircs://HOST:PORT", c.setIRCListen)
 	s.StringVar(&c.TLSCert, "tls_cert", "", "a PEM file")
 	s.StringVar(&c.TLSKey, "tls_key", "", "a PEM file")
-	s.IPNetSliceVar(&c.TrustedProxies, "trusted_proxies", nil, "a list of address ranges such as 127.0.0.1/32")
+	s.Func(listSetting, "a list of addresses or ranges, such as 127.0.0.1 or 10.0.0.0/8", c.addProxies)
 	s.TextVar(&c.LogLevel, "log_level", slog.LevelInfo, "debug, info, warn or error")
 	s.DurationVar(&c.DialInterval, "dial_interval", time.Second, "a duration such as 1s")
 	s.DurationVar(&c.PingInterval, "ping_interval", time.Minute, "a duration such as 60s")
@@ -72,6 +76,20 @@ func (c *Config) setIRCListen(text string) (err error) {
 	}
 	if u := c.IRCListen; u.Scheme != "irc" && u.Scheme != "ircs" || u.Port() == "" || *u != (url.URL{Scheme: u.Scheme, Host: u.Host}) {
 		return errors.New("not an address")
+	}
+	return nil
+}
+
+func (c *Config) addProxies(list string) error {
+	for _, text := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		if address, err := netip.ParseAddr(text); err == nil {
+			text = netip.PrefixFrom(address, address.BitLen()).String()
+		}
+		_, proxies, err := net.ParseCIDR(text)
+		if err != nil {
+			return err
+		}
+		c.TrustedProxies = append(c.TrustedProxies, *proxies)
 	}
 	return nil
 }
@@ -139,9 +157,8 @@ func set(setting *pflag.Flag, value any) error {
 	if !isList {
 		items = []any{value}
 	}
-	_, takesList := setting.Value.(pflag.SliceValue)
 	for _, item := range items {
-		if isList && !takesList || setting.Value.Set(strings.TrimSpace(fmt.Sprint(item))) != nil {
+		if isList && setting.Name != listSetting || setting.Value.Set(strings.TrimSpace(fmt.Sprint(item))) != nil {
 			return fmt.Errorf("%s must be %s, not %q", setting.Name, setting.Usage, fmt.Sprint(value))
 		}
 	}

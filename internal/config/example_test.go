@@ -28,11 +28,7 @@ func TestExampleHoldsTheDefaults(t *testing.T) {
 	for _, variable := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME"} {
 		t.Setenv(variable, "")
 	}
-	loadFile := func(path string) *Config {
-		t.Setenv("LURKER_CONFIG", path)
-		config, err := Load(pflag.NewFlagSet("", pflag.ContinueOnError))
-		rig.Check(t, err) // as for a key that is no setting
-		return config
-	}
-	rig.Equal(t, loadFile(examplePath), loadFile(""))
+	example, err := os.ReadFile(examplePath)
+	rig.Check(t, err)
+	rig.Equal(t, load(t, string(example)), load(t, ""))
 }
