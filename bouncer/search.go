@@ -55,7 +55,8 @@ func (c *Caller) Search(ctx context.Context, asked Search) (found Found, err err
 			return found, err
 		}
 	}
-	if search.Query.IsEmpty() && len(search.Networks)+len(search.Buffers)+len(search.Nicks) == 0 && search.Since.IsZero() && search.Until.IsZero() {
+	filters := len(search.Networks) + len(search.NotNetworks) + len(search.Buffers) + len(search.Nicks) + len(found.Query.NotFrom) + len(found.Query.NotIn)
+	if search.Query.IsEmpty() && filters == 0 && search.Since.IsZero() && search.Until.IsZero() {
 		found.Hint = "Give some words to look for, or a filter."
 		return found, nil
 	}
@@ -122,12 +123,14 @@ func resolveNicks(search *history.Search, asked *Search) (hint string, err error
 }
 
 func (c *Caller) resolveNetworks(search *history.Search, asked *Search) (hint string, err error) {
-	for _, name := range search.Query.On {
-		id, err := c.FindNetwork(name)
-		if err != nil {
-			return fmt.Sprintf("In on:, %v.", err), nil
+	for ids, names := range map[*[]int64][]string{&search.Networks: search.Query.On, &search.NotNetworks: search.Query.NotOn} {
+		for _, name := range names {
+			id, err := c.FindNetwork(name)
+			if err != nil {
+				return fmt.Sprintf("In on:, %v.", err), nil
+			}
+			*ids = append(*ids, id)
 		}
-		search.Networks = append(search.Networks, id)
 	}
 	if asked.NetworkID != 0 {
 		if len(search.Networks) > 0 && !slices.Contains(search.Networks, asked.NetworkID) {

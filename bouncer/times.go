@@ -12,7 +12,7 @@ import (
 var (
 	spanPattern = regexp.MustCompile(`^(\d{1,6}) ?(s|m|h|d|w|y)$`)
 	spanUnits   = map[string]int64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
-	timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"}
+	timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"}
 	// Each period is a layout, and the years, months and days that it lasts.
 	periods = map[string][3]int{time.DateOnly: {0, 0, 1}, "2006-01": {0, 1, 0}, "2006": {1, 0, 0}}
 )
@@ -34,7 +34,7 @@ func ParseTime(text string, now time.Time) (start, end time.Time, err error) {
 		return start, start, nil
 	}
 	for _, layout := range timeLayouts {
-		if start, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location()); err == nil {
+		if start, err := time.ParseInLocation(layout, asISO(text), now.Location()); err == nil {
 			return start, start, nil
 		}
 	}
@@ -44,6 +44,11 @@ func ParseTime(text string, now time.Time) (start, end time.Time, err error) {
 		}
 	}
 	return start, end, fault.Invalid("%q is not a time: write a date (2026-03-01), a time (2026-03-01T14:00:00Z) or a span back from now (30m, 12h, 7d, 2w)", text)
+}
+
+// asISO respells times such as "2026-03-01 14:00 UTC" and "2026-03-01 14:00:00 +0100".
+func asISO(text string) string {
+	return strings.NewReplacer(" ", "", "UTC", "Z").Replace(strings.Replace(strings.ToUpper(text), " ", "T", 1))
 }
 
 // ParseExpiry reads when something ends: a span from now such as "720h" or "30d", a time, or a date, which is

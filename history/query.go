@@ -10,10 +10,10 @@ import (
 // Query is a parsed search. No text fails to parse: what is not syntax is looked for as it stands.
 type Query struct {
 	// The values of from:, in:, on:, before: and after:, for the caller to resolve.
-	From, In, On  []string
-	NotFrom       []string // -from:
-	Before, After string
-	HasLink       bool
+	From, In, On          []string
+	NotFrom, NotIn, NotOn []string // the same with a minus
+	Before, After         string
+	HasLink, HasNoLink    bool
 
 	groups   [][]pattern // a line must match one pattern of each
 	excluded []pattern
@@ -25,18 +25,20 @@ type pattern struct {
 	prefix bool
 }
 
-// ParseQuery reads words, "phrases", prefix*, -excluded, OR, and the filters of [Query].
+// ParseQuery reads words, "phrases", prefix*, -excluded, OR, AND, and the filters of [Query].
 func ParseQuery(text string) (q Query) {
 	text = strings.NewReplacer("“", `"`, "”", `"`).Replace(text)
-	joins := false
+	var afterOperand, afterPattern, joins bool
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
 		var field string
 		field, text = nextField(text)
-		if field == "OR" && len(q.groups) > 0 && !joins && text != "" {
-			joins = true
+		// Only OR between patterns changes anything: filters of one kind are alternatives as it is.
+		if (field == "OR" || field == "AND") && afterOperand && text != "" {
+			afterOperand, joins = false, field == "OR" && afterPattern
 			continue
 		}
-		if q.takeFilter(field) {
+		if afterOperand, afterPattern = true, false; q.takeFilter(field) {
+			joins = false
 			continue
 		}
 		rest, excluded := strings.CutPrefix(field, "-")
@@ -49,9 +51,9 @@ func ParseQuery(text string) (q Query) {
 		case excluded:
 			q.excluded = append(q.excluded, p)
 		case joins:
-			q.groups[len(q.groups)-1] = append(q.groups[len(q.groups)-1], p)
+			q.groups[len(q.groups)-1], afterPattern = append(q.groups[len(q.groups)-1], p), true
 		default:
-			q.groups = append(q.groups, []pattern{p})
+			q.groups, afterPattern = append(q.groups, []pattern{p}), true
 		}
 		joins = false
 	}
@@ -72,28 +74,25 @@ func nextField(text string) (field, rest string) {
 }
 
 func (q *Query) takeFilter(field string) bool {
-	key, value, _ := strings.Cut(field, ":")
-	if value = strings.Trim(value, `"`); value == "" {
+	key, value, _ := strings.Cut(strings.Trim(field, "()"), ":")
+	key, value = strings.ToLower(key), strings.Trim(value, `"`)
+	names := strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
+	lists := map[string]*[]string{"from": &q.From, "-from": &q.NotFrom, "in": &q.In, "-in": &q.NotIn, "on": &q.On, "-on": &q.NotOn}
+	switch isLink := strings.EqualFold(value, "link"); {
+	case len(names) == 0:
 		return false
-	}
-	switch strings.ToLower(key) {
-	case "from":
-		q.From = append(q.From, value)
-	case "-from":
-		q.NotFrom = append(q.NotFrom, value)
-	case "in":
-		q.In = append(q.In, value)
-	case "on":
-		q.On = append(q.On, value)
-	case "before":
-		q.Before = value
-	case "after":
-		q.After = value
-	case "has":
-		if !strings.EqualFold(value, "link") {
-			return false
+	case lists[key] != nil:
+		for _, name := range names { // Other chat programs teach from:@nick.
+			*lists[key] = append(*lists[key], strings.TrimPrefix(name, "@"))
 		}
+	case key == "before":
+		q.Before = value
+	case key == "after":
+		q.After = value
+	case key == "has" && isLink:
 		q.HasLink = true
+	case key == "-has" && isLink:
+		q.HasNoLink = true
 	default:
 		return false
 	}
@@ -115,7 +114,9 @@ func newPattern(field string) (p pattern) {
 }
 
 // IsEmpty reports whether the query says nothing about a line's text.
-func (q *Query) IsEmpty() bool { return len(q.groups) == 0 && len(q.excluded) == 0 && !q.HasLink }
+func (q *Query) IsEmpty() bool {
+	return len(q.groups) == 0 && len(q.excluded) == 0 && !q.HasLink && !q.HasNoLink
+}
 
 // Patterns returns how many words and phrases the query has.
 func (q *Query) Patterns() int { return len(slices.Concat(q.groups...)) + len(q.excluded) }
@@ -129,7 +130,7 @@ func (q *Query) Matches(text string) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(q.excluded, occurs) && (!q.HasLink || hasLink(text))
+	return !slices.ContainsFunc(q.excluded, occurs) && (!q.HasLink || hasLink(text)) && (!q.HasNoLink || !hasLink(text))
 }
 
 // Marks reports, for each byte of plain text, whether it is part of what the query looks for.

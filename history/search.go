@@ -23,6 +23,7 @@ const (
 type Search struct {
 	Query        Query
 	Networks     []int64
+	NotNetworks  []int64
 	Buffers      []int64
 	Nicks        []string
 	Since, Until time.Time
@@ -124,5 +125,7 @@ func (search *Search) accepts(m *Message, casemap irctext.Casemap) bool {
 		(len(search.Networks) == 0 || slices.Contains(search.Networks, m.NetworkID)) &&
 		(len(search.Nicks) == 0 || slices.ContainsFunc(search.Nicks, spoke)) &&
 		!slices.ContainsFunc(search.Query.NotFrom, spoke) &&
+		!slices.ContainsFunc(search.Query.NotIn, func(target string) bool { return same(target, m.Target) }) &&
+		!slices.Contains(search.NotNetworks, m.NetworkID) &&
 		search.Query.Matches(m.Text)
 }

@@ -130,7 +130,7 @@ type hit struct {
 }
 
 func searchMessages(ctx context.Context, c *bouncer.Caller, a struct {
-	Query     string   `json:"query,omitempty" jsonschema:"Words that must all occur, whatever their case and accents. Also: \"a phrase\", prefix*, -without, this OR that, from:nick, -from:nick, in:#channel, on:network, before:DATE, after:DATE, has:link. Other punctuation is looked for as it stands."`
+	Query     string   `json:"query,omitempty" jsonschema:"Words that must all occur, whatever their case and accents. Also: \"a phrase\", prefix*, -without, this OR that, from:nick, in:#channel, on:network and has:link (a minus before any of the four reverses it), before:DATE, after:DATE. Other punctuation is looked for as it stands."`
 	NetworkID int64    `json:"networkId,omitempty" jsonschema:"Only this network."`
 	Target    string   `json:"target,omitempty" jsonschema:"Only this channel or private conversation."`
 	Nick      string   `json:"nick,omitempty" jsonschema:"Only lines by this nick."`
