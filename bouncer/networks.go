@@ -105,8 +105,8 @@ func (c *Caller) checkSpec(spec *NetworkSpec) ([]link.SavedChannel, error) {
 	drivers := c.bouncer.options.Drivers
 	driver := drivers[spec.Address().Scheme]
 	if driver == nil {
-		return nil, fault.Invalid("the URL must start with one of %s://, as in ircs://irc.example.org",
-			strings.Join(slices.Sorted(maps.Keys(drivers)), "://, "))
+		return nil, fault.Invalid("the URL must be written SCHEME://HOST[:PORT], as in ircs://irc.example.org; the schemes are %s",
+			strings.Join(slices.Sorted(maps.Keys(drivers)), ", "))
 	}
 	if err := driver.Check(spec.Settings); err != nil {
 		return nil, err

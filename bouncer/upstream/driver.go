@@ -43,6 +43,9 @@ func (d *Driver) Check(s link.Settings) error {
 	if address.User != nil {
 		return fault.Invalid("the URL cannot hold a login: give the server password or SASL account by itself")
 	}
+	if strings.Trim(address.Path, "/") != "" || address.Fragment != "" {
+		return fault.Invalid("the URL ends with the host or port; name channels in the list of those to join")
+	}
 	if !irctext.IsToken(s.Nick) || strings.ContainsAny(s.Nick, ",*?!@") || strings.ContainsAny(s.Nick[:1], "#&$") {
 		return fault.Invalid("the nick must be one word without , * ? ! or @")
 	}

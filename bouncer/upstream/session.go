@@ -20,6 +20,7 @@ type session struct {
 	ended    chan struct{}
 	failure  error // ends the session
 	heardAt  time.Time
+	spoke    bool // the server has sent a line
 
 	negotiation
 	outbox
@@ -107,7 +108,10 @@ func (c *conn) watchSilence() {
 func (c *conn) receive(item received) {
 	switch {
 	case item.err == nil:
+		c.spoke = true
 		c.handle(item.line)
+	case !isBadLine(item.err) && !c.spoke && !c.endpoint.secure:
+		c.fail(fmt.Errorf("%w; if this port takes TLS, start the URL with ircs://", item.err))
 	case !isBadLine(item.err):
 		c.fail(item.err)
 	case c.complaints.Allow():

@@ -37,6 +37,14 @@ func TestPinnedFingerprintReplacesTheRoots(t *testing.T) {
 	rig.Equal(t, s.irc.Seen(""), nil, "sent to a server with another certificate")
 }
 
+func TestPlainTextToATLSPortNamesTheCure(t *testing.T) {
+	t.Parallel()
+	irc := rig.NewServer(t, rig.ServerConfig{Cert: rig.NewCertificate(t)})
+	b := rig.Prepare(t, "irc://"+irc.Addr)
+	b.Start()
+	b.AwaitError("ircs://")
+}
+
 // stsPair returns a plain server whose STS policy points to the secure one.
 func stsPair(t *testing.T, cert *rig.Certificate, policy string) (plain, secure *rig.Server) {
 	t.Helper()
