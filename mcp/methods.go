@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -26,11 +27,12 @@ type method struct {
 }
 
 var methods = map[string]method{
-	"initialize":      {run: (*exchange).initialize, only: handshake},
-	"ping":            {run: (*exchange).ping, only: handshake},
-	"server/discover": {run: (*exchange).discover, only: stateless},
-	"tools/list":      {run: (*exchange).listTools},
-	"tools/call":      {run: (*exchange).callTool, named: true},
+	"initialize":       {run: (*exchange).initialize, only: handshake},
+	"ping":             {run: (*exchange).ping, only: handshake},
+	"server/discover":  {run: (*exchange).discover, only: stateless},
+	"logging/setLevel": {run: (*exchange).ping, only: handshake}, // Clients send it unasked. No log is sent, so every level is met.
+	"tools/list":       {run: (*exchange).listTools},
+	"tools/call":       {run: (*exchange).callTool, named: true},
 
 	"resources/list":           {run: (*exchange).listResources, assistant: true},
 	"resources/templates/list": {run: (*exchange).listResourceTemplates, assistant: true},
@@ -62,6 +64,10 @@ func (x *exchange) instructions() string {
 	text, rights := instructions, x.caller.Rights()
 	if x.isAssistant() {
 		text += "\nStart with catch_up for what the user has missed, and use wait_for_messages to wait for an answer."
+		networks, _ := x.caller.Networks() // If this fails, list_networks says why.
+		for _, n := range networks {
+			text += fmt.Sprintf("\nThe network %s has the networkId %d.", n.Name, n.ID)
+		}
 	}
 	if len(rights.Only) > 0 {
 		text += "\nThis token sees only: " + strings.Join(x.caller.PlaceNames(rights.Only), ", ")
