@@ -1,11 +1,18 @@
 package e2e
 
 import (
+	"archive/zip"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"lurker/internal/accounts"
 	"lurker/internal/rig"
 )
 
@@ -166,7 +173,7 @@ func TestEncryptionFromAnIRCClient(t *testing.T) {
 	client.Send("PRIVMSG *lurker :e2e on #tea")
 	client.AwaitMention("", "Encryption is on")
 	agent.Send("PRIVMSG *lurker :e2e off #tea")
-	agent.AwaitMention("", "needs the scope")
+	agent.AwaitMention("", "log in with your password")
 	otto.say("oolong?")
 	client.Await(":otto PRIVMSG #tea :oolong?")
 	client.AwaitMention(":*e2e NOTICE #tea", "asks to read you")
@@ -181,6 +188,58 @@ func TestEncryptionFromAnIRCClient(t *testing.T) {
 	client.Await("PRIVMSG #tea :[unencrypted] what?")
 	rig.Omits(t, strings.Join(kit.Seen(""), "\n"), "oolong")
 	rig.Omits(t, strings.Join(append(client.Seen(""), agent.Seen("")...), "\n"), "RPE2E01", "RPEE2E")
+}
+
+func TestKeysAreInBackupsAndNotInExports(t *testing.T) {
+	t.Parallel()
+	ircd, p, dir := rig.NgIRCd(t), rig.New(t), t.TempDir()
+	wren, otto := addConfidant(p, ircd.URL, "wren", "#tea"), addConfidant(p, ircd.URL, "otto", "#tea")
+	meet := func() {
+		p.Start()
+		for _, c := range []confidant{wren, otto} {
+			rig.Becomes(t, func() string { return strings.ReplaceAll(c.Members("#tea"), "+o", "") }, "otto wren")
+		}
+	}
+	meet()
+	wren.say("oolong")
+	wren.awaitRemark("asks to read you")
+	wren.e2e("accept", "#tea", "otto")
+	otto.AwaitText("#tea", "oolong")
+	identity := wren.e2e("fingerprint")
+	p.Run("backup", filepath.Join(dir, "backup"))
+	p.Run("export", "wren", filepath.Join(dir, "wren.zip"))
+	p.Stop()
+
+	store, err := accounts.Open(t.Context(), p.DataDir, "")
+	rig.Check(t, err)
+	seed, seedErr := store.IdentitySeed(1)
+	keyring, keyringErr := store.Keyring(wren.ID)
+	rig.Check(t, errors.Join(seedErr, keyringErr, store.Close()))
+	exported := unzipped(t, filepath.Join(dir, "wren.zip"))
+	rig.Contains(t, exported, "oolong")
+	for _, key := range [][]byte{seed, keyring.Channels["#tea"].Key} {
+		rig.Omits(t, exported+onDisk(t, p), string(key), hex.EncodeToString(key), base64.RawStdEncoding.EncodeToString(key))
+	}
+
+	p.DataDir = filepath.Join(dir, "restored")
+	p.Run("restore", filepath.Join(dir, "backup"))
+	meet()
+	rig.Equal(t, wren.e2e("fingerprint"), identity)
+	wren.say("sencha")
+	otto.AwaitText("#tea", "sencha").Want(`{"e2e":true}`)
+}
+
+func unzipped(t *testing.T, path string) string {
+	archive, err := zip.OpenReader(path)
+	rig.Check(t, err)
+	defer archive.Close()
+	var all []byte
+	for _, file := range archive.File {
+		content, err := fs.ReadFile(archive, file.Name)
+		rig.Check(t, err)
+		all = append(all, content...)
+	}
+	return string(all)
 }
 
 func TestSwitchingOnStopsAPaste(t *testing.T) {
