@@ -72,10 +72,11 @@ const (
 	Encrypted                     // travelled encrypted
 	Unencrypted                   // arrived in the clear on an encrypted channel
 	ToTheMinute                   // imported from a log whose times have no seconds
+	Unfinished                    // imported from the last line of a log, which may be cut off
 )
 
 var flagNames = [...]string{"self", "mention", "direct", "ignored", "bookmarked", "imported", "edited", "encrypted",
-	"unencrypted", "toTheMinute"}
+	"unencrypted", "toTheMinute", "unfinished"}
 
 // Names returns the names of the flags that are set.
 func (f Flags) Names() (names []string) {
