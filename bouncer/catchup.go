@@ -74,7 +74,7 @@ func (c *Caller) CatchUp(cursor int64, since time.Time) (digest Digest, err erro
 		return digest, err
 	}
 	if byMarkers {
-		cursor = lastLook(buffers)
+		cursor = lastLook(buffers, slices.Concat(digest.DMs, digest.Channels))
 	}
 	if since.IsZero() {
 		since = time.UnixMilli(cursor) // Ids follow the clock.
@@ -103,10 +103,16 @@ func mentionsIn(store *history.Store, channels []Missed) (mentions []*history.Me
 	return mentions, err
 }
 
-// lastLook returns the newest read marker: about when the user was last here.
-func lastLook(buffers []*history.Buffer) (id int64) {
+// lastLook returns the oldest read marker that has news behind it, or else the newest of all. A buffer that is
+// muted or was never read says nothing about when the user was last here.
+func lastLook(buffers []*history.Buffer, missed []Missed) (id int64) {
 	for _, b := range buffers {
 		id = max(id, b.ReadID)
+	}
+	for _, m := range missed {
+		if m.ReadID != 0 && !m.Muted {
+			id = min(id, m.ReadID)
+		}
 	}
 	return id
 }
@@ -127,6 +133,6 @@ func (c *Caller) outages(since time.Time) (all []accounts.Outage, err error) {
 // MissedLines returns the newest lines of what was missed in a buffer, with the user's own among them.
 func (c *Caller) MissedLines(missed Missed, limit int) ([]*history.Message, error) {
 	page, err := c.Page(missed.Buffer, history.Window{After: missed.After, Before: missed.Last + 1, Since: missed.Since,
-		Limit: limit, Types: history.Chat})
-	return slices.DeleteFunc(page.Messages, func(m *history.Message) bool { return m.Is(history.Ignored | history.Imported) }), err
+		Limit: limit, Types: history.Chat, Hide: history.Ignored | history.Imported})
+	return page.Messages, err
 }

@@ -16,13 +16,12 @@ var speechActions = map[history.Type]string{history.Privmsg: "send_message", his
 func speechDeed(n *network, speech *link.Speech) deed {
 	d := deed{action: speechActions[speech.Type], network: n, target: speech.Target, text: speech.Text,
 		raw: strings.Contains(speech.Text, "\x01")}
+	lines := strings.FieldsFunc(speech.Text, func(r rune) bool { return r == '\n' || r == '\r' })
 	for target := range strings.SplitSeq(speech.Target, ",") {
 		d.raw = d.raw || !isOrdinary(n.lastSupport(), target)
-		if irctext.IsService(target) && d.masked == "" {
-			var lines []string
-			for line := range strings.FieldsFuncSeq(speech.Text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-				line, _ = irctext.Redact(target, line)
-				lines = append(lines, line)
+		if irctext.IsService(target) {
+			for i, line := range lines {
+				lines[i], _ = irctext.Redact(target, line)
 			}
 			d.masked = strings.Join(lines, "\n")
 		}
@@ -31,10 +30,10 @@ func speechDeed(n *network, speech *link.Speech) deed {
 }
 
 // isOrdinary reports whether a target is a channel or a person's plain nick. Forms such as nick@server,
-// user%host and $mask can lead to a service under another name, or to everybody.
+// user%host, $mask and #*.host can lead to a service under another name, or to everybody.
 func isOrdinary(support *irctext.Support, target string) bool {
 	if _, name := support.SplitStatus(target); support.IsChannel(name) {
-		return true
+		return !strings.Contains(name, ".") || !strings.ContainsAny(name, "*?")
 	}
 	return !irctext.IsService(target) && !strings.ContainsAny(target, "@%!$*?+~&#")
 }

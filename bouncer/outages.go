@@ -19,7 +19,7 @@ func (h *host) observe(event *link.Event) {
 	if event.Origin == nil {
 		return
 	}
-	if c, ok := event.Origin.Caller.(*Caller); ok && (c.isAgent() || c.credential.Kind == "integration") {
+	if c, ok := event.Origin.Caller.(*Caller); ok && (c.isAgent() || c.credential.Kind == ByIntegration) {
 		for _, m := range event.Messages {
 			if m.Is(history.Self) {
 				m.Agent = c.credential.Label

@@ -62,9 +62,20 @@ func (w *Watch) covers(network int64, target string, kind history.Kind) bool {
 		(kind != history.Server || w.Target != "") && (kind == history.DM || w.Mentions || !w.DMs)
 }
 
+// flags returns those of which a line must have one, if there are any.
+func (w *Watch) flags() (flags history.Flags) {
+	if w.Mentions {
+		flags |= history.Mention
+	}
+	if w.DMs {
+		flags |= history.Direct
+	}
+	return flags
+}
+
 func (w *Watch) fits(m *history.Message) bool {
-	return m.IsUnread() && (w.Nick == "" || irctext.Loose.Equal(w.Nick, m.Nick) || irctext.Loose.Equal(w.Nick, m.RelayedBy)) &&
-		(!w.Mentions && !w.DMs || w.Mentions && m.Is(history.Mention) || w.DMs && m.Is(history.Direct))
+	return m.IsUnread() && (w.flags() == 0 || m.Is(w.flags())) &&
+		(w.Nick == "" || irctext.Loose.Equal(w.Nick, m.Nick) || irctext.Loose.Equal(w.Nick, m.RelayedBy))
 }
 
 // Arrivals are the lines that a wait has found, oldest first.
@@ -90,58 +101,57 @@ func (c *Caller) Wait(ctx context.Context, w Watch) (found Arrivals, err error) 
 	if found.Cursor, err = c.checkCursor(w.Cursor); err != nil {
 		return found, err
 	}
+	// Subscribing comes before reading, so that no commit falls between the two.
+	subscription, err := c.subscribe(func(event *Event) bool {
+		return slices.ContainsFunc(event.Messages, func(m *history.Message) bool {
+			return w.fits(m) && w.covers(m.NetworkID, m.Target, m.Kind) && c.sees(m.NetworkID, m.Target)
+		})
+	})
+	if err != nil {
+		return found, err
+	}
+	defer subscription.Close()
 	deadline := time.After(w.Patience)
 	for {
-		// Subscribing comes before reading, so that no commit falls between the two.
-		subscription, err := c.subscribe(func(event *Event) bool {
-			return slices.ContainsFunc(event.Messages, func(m *history.Message) bool {
-				return w.fits(m) && w.covers(m.NetworkID, m.Target, m.Kind) && c.sees(m.NetworkID, m.Target)
-			})
-		})
-		if err != nil {
+		if err := c.collect(store, &w, &found); err != nil || len(found.Messages) > 0 {
 			return found, err
 		}
-		woken := false
-		if err = c.collect(ctx, store, &w, &found); err == nil && len(found.Messages) == 0 {
-			select {
-			case <-subscription.Ready():
-				_, err = subscription.Take()
-				woken = err == nil || errors.Is(err, ErrBehind)
-			case <-deadline:
-			case <-ctx.Done():
+		select {
+		case <-subscription.Ready():
+			if _, err := subscription.Take(); err != nil && !errors.Is(err, ErrBehind) {
+				return found, err
 			}
-		}
-		if subscription.Close(); !woken {
-			return found, err
+		case <-deadline:
+			return found, nil
+		case <-ctx.Done():
+			return found, nil
 		}
 	}
 }
 
 // collect reads on from the cursor, and moves it past what it has looked at.
-func (c *Caller) collect(ctx context.Context, store *history.Store, w *Watch, found *Arrivals) error {
+func (c *Caller) collect(store *history.Store, w *Watch, found *Arrivals) error {
 	buffers, err := c.Buffers(0)
 	if err != nil {
 		return err
 	}
-	var ids []int64
+	news := history.News{After: found.Cursor, Last: headOf(buffers), Flags: w.flags(), Nick: w.Nick}
 	for _, b := range buffers {
 		if b.LastID > found.Cursor && w.covers(b.NetworkID, b.Name, b.Kind) {
-			ids = append(ids, b.ID)
+			news.Buffers = append(news.Buffers, b.ID)
 		}
 	}
-	stretch := history.Stretch{After: found.Cursor, Last: headOf(buffers)}
-	err = store.EachNews(ids, stretch, func(m *history.Message) bool {
-		fits := w.fits(m)
-		if found.HasMore = fits && len(found.Messages) == w.Limit || ctx.Err() != nil; found.HasMore {
-			return false
+	err = store.EachNews(news, func(m *history.Message) bool {
+		if !w.fits(m) {
+			return true
 		}
-		if found.Cursor = m.ID; fits {
-			found.Messages = append(found.Messages, m)
+		if found.HasMore = len(found.Messages) == w.Limit; !found.HasMore {
+			found.Messages, found.Cursor = append(found.Messages, m), m.ID
 		}
-		return true
+		return !found.HasMore
 	})
 	if !found.HasMore {
-		found.Cursor = max(found.Cursor, stretch.Last)
+		found.Cursor = max(found.Cursor, news.Last)
 	}
 	return err
 }

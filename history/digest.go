@@ -36,20 +36,34 @@ func (s *Store) CountNews(buffer int64, stretch Stretch) (lines, alerts int, err
 	return lines, alerts, err
 }
 
-// EachNews visits what others have said in a stretch of some buffers, oldest first, until visit returns false.
-func (s *Store) EachNews(buffers []int64, stretch Stretch, visit func(*Message) bool) error {
-	within, err := s.spanIn(stretch)
-	if err != nil || len(buffers) == 0 {
-		return err
+// News selects what others have said in some buffers, above the id After and up to Last.
+type News struct {
+	Buffers     []int64
+	After, Last int64
+	Flags       Flags  // if there are any, a line must have one of them
+	Nick        string // narrows the lines down to the nick's, and a few more: check each
+}
+
+// EachNews visits the lines, oldest first, until visit returns false.
+func (s *Store) EachNews(news News, visit func(*Message) bool) error {
+	if len(news.Buffers) == 0 {
+		return nil
 	}
-	list, _ := json.Marshal(buffers)
-	// The plus keeps SQLite from gathering all rows through the buffers' index, only to sort them.
-	where, value := `+m.buffer IN (SELECT value FROM json_each(?))`, any(string(list))
-	if len(buffers) == 1 {
-		where, value = `m.buffer = ?`, buffers[0]
+	query, id, args := selectMessages+`WHERE `, `m.id`, []any{}
+	if news.Nick != "" {
+		query, id, args = selectIndexed+`WHERE search MATCH ? AND `, `search.rowid`, []any{s.filterExpression(&Search{Nicks: []string{news.Nick}})}
 	}
-	return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+where+` AND `+isNews+`AND `+inSpan+`ORDER BY m.id`,
-		append([]any{value}, within.args()...)...)
+	if news.Flags != 0 { // Spelled out, since SQLite picks a partial index only by the query's text.
+		query += fmt.Sprintf(`m.flags & %d AND `, news.Flags)
+	}
+	if len(news.Buffers) == 1 {
+		query, args = query+`m.buffer = ? AND `, append(args, news.Buffers[0])
+	} else { // The plus keeps SQLite from gathering all rows through the buffers' index, only to sort them.
+		list, _ := json.Marshal(news.Buffers)
+		query, args = query+`+m.buffer IN (SELECT value FROM json_each(?)) AND `, append(args, string(list))
+	}
+	return sqlite.Each(s.db.Reader, s.scanShown, visit, query+isNews+`AND `+id+` > ? AND `+id+` <= ? ORDER BY `+id,
+		append(args, news.After, news.Last)...)
 }
 
 // EachMention visits the mentions in a stretch of all buffers, newest first, until visit returns false.

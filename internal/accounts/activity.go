@@ -63,8 +63,8 @@ func (s *Store) AddActivity(user int64, a *Activity, perMinute int) (wait time.D
 		}
 		if oldest != 0 {
 			wait, a.State, a.Error, a.ErrorMessage = time.UnixMilli(oldest+1).Add(time.Minute).Sub(a.Time), Throttled, "", ""
-			repeated, err := sqlite.First(tx, sqlite.Value[bool], `SELECT 1 FROM (SELECT credential, state FROM activity
-				WHERE user = ? ORDER BY id DESC LIMIT 100) WHERE credential = ? AND state = 'throttled'`, user, a.Credential)
+			repeated, err := sqlite.First(tx, sqlite.Value[bool], `SELECT 1 FROM (SELECT credential, state, time FROM activity
+				WHERE user = ? ORDER BY id DESC LIMIT 100) WHERE credential = ? AND state = 'throttled' AND time >= ?`, user, a.Credential, oldest)
 			if repeated || err != nil {
 				return err
 			}
@@ -86,10 +86,10 @@ func (s *Store) SaveActivity(a *Activity) error {
 	return s.exec(`UPDATE activity SET state = ?, error = ?, error_message = ? WHERE id = ?`, a.State, a.Error, a.ErrorMessage, a.ID)
 }
 
-// Activity returns a user's records below an id (0 for the newest), newest first.
+// Activity returns a user's records below an id (0 for the newest), newest first. Those past [KeepActivity] are left out.
 func (s *Store) Activity(user, before int64, limit int) ([]*Activity, error) {
-	return sqlite.All(s.db.Reader, scanActivity, selectActivity+`WHERE user = ? AND id < ? ORDER BY id DESC LIMIT ?`,
-		user, cmp.Or(before, math.MaxInt64), limit)
+	return sqlite.All(s.db.Reader, scanActivity, selectActivity+`WHERE user = ? AND id < ? AND time >= ? ORDER BY id DESC LIMIT ?`,
+		user, cmp.Or(before, math.MaxInt64), time.Now().Add(-KeepActivity).UnixMilli(), limit)
 }
 
 // ActivityByID returns one of a user's records, or nil.

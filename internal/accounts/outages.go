@@ -7,6 +7,8 @@ import (
 	"lurker/internal/sqlite"
 )
 
+const keptOutages = 100 // for each network
+
 // Outage is a time in which a network was not connected.
 type Outage struct {
 	NetworkID    int64
@@ -20,9 +22,11 @@ func (s *Store) BeginOutage(network int64, began time.Time) error {
 		WHERE id = ? AND NOT EXISTS (SELECT 1 FROM outages WHERE network = networks.id AND ended = 0)`, began.UnixMilli(), network)
 }
 
-// EndOutage closes the open outage, if there is one.
+// EndOutage closes the open outage, if there is one, and forgets the oldest: a link can flap for months.
 func (s *Store) EndOutage(network int64) error {
-	return s.exec(`UPDATE outages SET ended = ? WHERE network = ? AND ended = 0`, now(), network)
+	return s.exec(`UPDATE outages SET ended = ? WHERE network = ? AND ended = 0;
+		DELETE FROM outages WHERE rowid IN (SELECT rowid FROM outages WHERE network = ? ORDER BY ended DESC LIMIT -1 OFFSET ?)`,
+		now(), network, network, keptOutages)
 }
 
 // Outages returns those of a network that had not ended by a time, oldest first.
