@@ -202,6 +202,7 @@ func (c *conn) onNames(in *incoming) {
 		return
 	}
 	if ch.listed == nil {
+		ch.name = strings.Clone(in.Params[len(in.Params)-2]) // Some servers echo a JOIN as it was typed.
 		ch.listed = map[*person]bool{}
 	}
 	for entry := range strings.FieldsSeq(in.Trailing()) {
