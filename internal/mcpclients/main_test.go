@@ -51,6 +51,7 @@ func newDesktop(t *testing.T) *desktop {
 	d.env = []string{
 		"HOME=" + d.home, "PATH=" + os.Getenv("PATH"), "BROWSER=" + browser, "NO_COLOR=1",
 		"HTTP_PROXY=" + wall.URL, "HTTPS_PROXY=" + wall.URL, "NO_PROXY=localhost,127.0.0.1",
+		"NODE_USE_ENV_PROXY=1", "NODE_NO_WARNINGS=1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
 	}
 	return d

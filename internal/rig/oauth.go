@@ -143,10 +143,11 @@ func (a *App) Refresh(token string, pairs ...string) Response {
 }
 
 // OAuthToken returns the access token of a new grant to the app Teapot. The resource may be empty.
-func (p *Product) OAuthToken(user, scope, resource string) string {
+// The fields are further ones of the consent form.
+func (p *Product) OAuthToken(user, scope, resource string, fields ...string) string {
 	p.t.Helper()
 	app := NewApp(p.t, p.URL)
 	app.Register().JSON(http.StatusCreated)
-	answer := NewVisitor(p.t, p.URL).LogIn(user).Allow(app.ConsentURL("resource", resource), scope)
+	answer := NewVisitor(p.t, p.URL).LogIn(user).Allow(app.ConsentURL("resource", resource), scope, fields...)
 	return app.Exchange(answer.Query().Get("code")).JSON(http.StatusOK).Get("access_token").Str
 }
