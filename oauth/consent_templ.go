@@ -195,7 +195,7 @@ func chatWarning(resource string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if resource == "" {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"callout\">Read-write gives this app <strong>full chat access</strong>: unless you set a guard rail, it can do all that your own chat client does.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"callout\">“Read and write” gives this app <strong>full chat access</strong>: unless you set a guard rail, it can do all that your own chat client does.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -40,7 +40,8 @@ func TestAppSignsInWithAMetadataDocument(t *testing.T) {
 		rig.Contains(t, page, "Published", strings.TrimPrefix(origin, "https://"), "Any program on your computer")
 		rig.Omits(t, page, "claimed.test")
 		rig.Equal(t, e.ada.Get(e.app.ConsentURL("redirect_uri", "https://other.test/")).Status, http.StatusBadRequest)
-		held := granted(e.app.Exchange(e.ada.Allow(e.app.ConsentURL(), "read").Query().Get("code")))
+		held := granted(e.app.Exchange(e.ada.Allow(e.app.ConsentURL(), "read").Query().Get("code"),
+			"client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer", "client_assertion", "a.b.c"))
 		caller, err := e.Authenticate(granted(e.app.Refresh(held.refresh)).access)
 		rig.Check(t, err)
 		rig.Equal(t, caller.Credential().Label, "Published")
