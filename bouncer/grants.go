@@ -2,6 +2,7 @@ package bouncer
 
 import (
 	"slices"
+	"strings"
 
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
@@ -13,14 +14,15 @@ const ByGrant CredentialKind = "grant"
 // BearerCaller returns the caller that an API token or an OAuth access token stands for. Only a
 // bearer with fullChat may open the doors that are made for the user's own chat clients.
 func (b *Bouncer) BearerCaller(secret string) (c *Caller, fullChat bool, err error) {
-	if c, err = b.TokenCaller(secret); !fault.Is(err, fault.Unauthorized) {
+	if !strings.HasPrefix(secret, accounts.AccessPrefix) {
+		c, err = b.TokenCaller(secret)
 		return c, false, err
 	}
-	ticket, lookupErr := b.accounts.UseAccessToken(secret)
-	if lookupErr != nil {
-		return nil, false, lookupErr
-	} else if ticket == nil || ticket.Grant.Expired() {
+	ticket, err := b.accounts.UseAccessToken(secret)
+	if err != nil {
 		return nil, false, err
+	} else if ticket == nil || ticket.Grant.Expired() {
+		return nil, false, fault.New(fault.Unauthorized, "the token is unknown, expired or revoked")
 	}
 	grant := ticket.Grant
 	c, err = b.callerFor(grant.UserID, Credential{Kind: ByGrant, ID: grant.ID, Label: grant.AppName}, grant.Rights)

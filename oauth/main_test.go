@@ -17,12 +17,12 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // stage is a running lurker, its user ada in her browser, and a registered app.
 type stage struct {
 	*rig.Product
-	t   *testing.T
+	t   testing.TB
 	ada *rig.Visitor
 	app *rig.App
 }
 
-func boot(t *testing.T, env ...string) *stage {
+func boot(t testing.TB, env ...string) *stage {
 	t.Helper()
 	p := rig.New(t)
 	p.Env = append(p.Env, env...)

@@ -53,21 +53,21 @@ func newProvider(b *bouncer.Bouncer) fosite.OAuth2Provider {
 // the store hashes; and since the store finds only live ones, nothing is left to validate.
 type secrets struct{}
 
-func newSecret() (secret, signature string, err error) {
-	secret = accounts.NewSecret()
+func newSecret(prefix string) (secret, signature string, err error) {
+	secret = prefix + accounts.NewSecret()
 	return secret, secret, nil
 }
 
 func (secrets) GenerateAuthorizeCode(context.Context, fosite.Requester) (string, string, error) {
-	return newSecret()
+	return newSecret("")
 }
 
 func (secrets) GenerateAccessToken(context.Context, fosite.Requester) (string, string, error) {
-	return newSecret()
+	return newSecret(accounts.AccessPrefix)
 }
 
 func (secrets) GenerateRefreshToken(context.Context, fosite.Requester) (string, string, error) {
-	return newSecret()
+	return newSecret("")
 }
 
 func (secrets) AuthorizeCodeSignature(_ context.Context, secret string) string { return secret }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"lurker/internal/accounts"
 	"lurker/internal/rig"
 )
 
@@ -51,6 +52,7 @@ func TestEachSecretIsGoodForOneThing(t *testing.T) {
 	held, code := s.signIn("read"), s.code("read")
 	s.wantDead(tokens{access: held.refresh, refresh: held.access})
 	s.wantDead(tokens{access: code, refresh: code})
+	s.wantDead(tokens{access: accounts.AccessPrefix + held.refresh, refresh: strings.TrimPrefix(held.access, accounts.AccessPrefix)})
 	s.wantError(s.app.Exchange(held.refresh), "invalid_grant")
 	s.wantError(s.newApp().Refresh(held.refresh), "invalid_grant")
 	s.wantLive(held)

@@ -10,6 +10,9 @@ import (
 // maxTickets is how many of each kind a grant keeps. Spent ones go first, and then the oldest.
 const maxTickets = 200
 
+// AccessPrefix starts every access token and no API token, so that either takes one look-up.
+const AccessPrefix = "oauth."
+
 // TicketKind says what a ticket is good for.
 type TicketKind string
 
