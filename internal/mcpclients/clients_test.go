@@ -21,9 +21,9 @@ func keepInputOpen(t *testing.T, cmd *exec.Cmd) io.Writer {
 }
 
 // bridge starts mcp-remote and talks to it as a desktop app does. finish calls a tool and ends it.
-func (d *desktop) bridge(endpoint string) (process *rig.Process, finish func()) {
+func (d *desktop) bridge(endpoint string, flags ...string) (process *rig.Process, finish func()) {
 	d.t.Helper()
-	cmd := d.command(d.npm("mcp-remote"), endpoint, fmt.Sprint(rig.Port(d.t)))
+	cmd := d.command(d.npm("mcp-remote"), append([]string{endpoint, fmt.Sprint(d.port)}, flags...)...)
 	input := keepInputOpen(d.t, cmd)
 	process = rig.Spawn(d.t, cmd)
 	ask := func(id int, method, params string) rig.JSON {
@@ -62,9 +62,37 @@ func TestMCPRemoteAsksOnceInChromium(t *testing.T) {
 	finish()
 
 	p.Restart()
+	expireAccessTokens(t, p)
 	_, finish = d.bridge(p.URL + "/mcp")
 	finish()
 	rig.Equal(t, len(d.opened()), 1, "times asked")
+}
+
+// Claude Desktop starts two copies. Each opens a tab, and the user answers the one in front.
+func TestOneAnswerSignsInTwoCopiesOfMCPRemote(t *testing.T) {
+	t.Parallel()
+	d, p := newDesktop(t), prepare(t)
+	p.Start()
+	first, finishFirst := d.bridge(p.URL + "/mcp")
+	first.Await("its callback server", func() bool { return strings.Contains(first.Output(), "Waiting for authorization") })
+	second, finishSecond := d.bridge(p.URL + "/mcp")
+	second.Await("its tab", func() bool { return len(d.opened()) == 2 && strings.Contains(second.Output(), "Another instance") })
+	consent(t, p.URL, d.opened()[1])
+	finishSecond()
+	finishFirst()
+}
+
+func TestClientsWithAnAPITokenNeverAsk(t *testing.T) {
+	t.Parallel()
+	d, p := newDesktop(t), prepare(t)
+	p.Start()
+	bearer := "Bearer " + p.MCP("ada", "read").Token
+	d.env = append(d.env, "LURKER_AUTH="+bearer)
+	_, finish := d.bridge(p.URL+"/mcp", "--header", "Authorization:${LURKER_AUTH}")
+	finish()
+	d.claude("add", "--transport", "http", "lurker", p.URL+"/mcp", "--header", "Authorization: "+bearer)
+	rig.Contains(t, d.claude("list"), "Connected")
+	rig.Equal(t, len(d.opened()), 0, "times asked")
 }
 
 func (d *desktop) runSDK(generation, origin string, approve func(address string)) rig.JSON {
@@ -87,15 +115,20 @@ func TestTypeScriptSDK(t *testing.T) {
 	}
 }
 
+// claude runs `claude mcp ARGS…`.
+func (d *desktop) claude(args ...string) string {
+	d.t.Helper()
+	return d.finish(d.start(d.npm("claude"), append([]string{"mcp"}, args...)...))
+}
+
 func TestClaudeCode(t *testing.T) {
 	t.Parallel()
 	d, p := newDesktop(t), prepare(t)
 	p.Start()
-	claude := d.npm("claude")
-	d.finish(d.start(claude, "mcp", "add", "--transport", "http", "lurker", p.URL+"/mcp"))
+	d.claude("add", "--transport", "http", "lurker", p.URL+"/mcp")
 
 	// The login wants a terminal.
-	d.env = append(d.env, "CLAUDE="+claude)
+	d.env = append(d.env, "CLAUDE="+d.npm("claude"))
 	cmd := d.command(rig.Need(t, "script"), "-qec", `"$CLAUDE" mcp login lurker`, os.DevNull)
 	keepInputOpen(t, cmd)
 	login := rig.Spawn(t, cmd)
@@ -103,7 +136,14 @@ func TestClaudeCode(t *testing.T) {
 	d.finish(login)
 
 	p.Restart()
-	rig.Contains(t, d.finish(d.start(claude, "mcp", "list")), "lurker", "Connected")
+	rig.Contains(t, d.claude("list"), "lurker", "Connected")
 	rig.Contains(t, p.Run("grant", "list", "ada"), "Claude Code", "read-write")
+
+	expireAccessTokens(t, p)
+	for _, instance := range []*rig.Process{d.start(d.npm("claude"), "mcp", "list"), d.start(d.npm("claude"), "mcp", "list")} {
+		rig.Contains(t, d.finish(instance), "Connected")
+	}
+	p.Run("grant", "revoke", "ada", "1")
+	rig.Contains(t, d.claude("list"), "Needs authentication")
 	rig.Equal(t, len(d.opened()), 1, "times asked")
 }

@@ -2,6 +2,7 @@
 package mcpclients_test
 
 import (
+	"database/sql"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	_ "github.com/mattn/go-sqlite3"
 
 	"lurker/internal/rig"
 )
@@ -25,11 +28,22 @@ func prepare(t *testing.T) *rig.Product {
 	return p
 }
 
+// expireAccessTokens leaves the clients only their refresh tokens.
+func expireAccessTokens(t *testing.T, p *rig.Product) {
+	t.Helper()
+	db, err := sql.Open("sqlite3", filepath.Join(p.DataDir, "lurker.db")+"?_busy_timeout=30000")
+	rig.Check(t, err)
+	defer db.Close()
+	_, err = db.Exec(`UPDATE tickets SET expires = 1 WHERE kind = 'access'`)
+	rig.Check(t, err)
+}
+
 // desktop is a user's computer: an empty home, and a "browser" that only notes the address it is given.
 type desktop struct {
 	t    *testing.T
 	home string
 	env  []string
+	port int // on which mcp-remote waits for the answer
 }
 
 func newDesktop(t *testing.T) *desktop {
@@ -45,7 +59,7 @@ func newDesktop(t *testing.T) *desktop {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(wall.Close)
-	d := &desktop{t: t, home: t.TempDir()}
+	d := &desktop{t: t, home: t.TempDir(), port: rig.Port(t)}
 	browser := filepath.Join(d.home, "browser")
 	rig.Check(t, os.WriteFile(browser, []byte("#!/bin/sh\nprintf '%s\\n' \"$1\" >>\"$HOME/opened\"\n"), 0o700))
 	d.env = []string{

@@ -14,16 +14,22 @@ import (
 	"lurker/internal/rig/browser"
 )
 
-// startNginx runs the set-up that the manual gives, with only its addresses and files changed.
-func startNginx(t *testing.T, p *rig.Product, cert *rig.Certificate) (origin string) {
+// fromManual returns the manual's first example in a language.
+func fromManual(t *testing.T, language string) string {
 	t.Helper()
 	manual, err := os.ReadFile("../../docs/connecting.md")
 	rig.Check(t, err)
+	return string(regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)[1])
+}
+
+// startNginx runs the set-up that the manual gives, with only its addresses and files changed.
+func startNginx(t *testing.T, p *rig.Product, cert *rig.Certificate) (origin string) {
+	t.Helper()
 	port := fmt.Sprint(rig.Port(t))
 	const live = "/etc/letsencrypt/live/irc.example.org/"
 	site := strings.NewReplacer("listen 443", "listen 127.0.0.1:"+port, "127.0.0.1:8015", p.Addr,
 		live+"fullchain.pem", cert.CertFile, live+"privkey.pem", cert.KeyFile,
-	).Replace(string(regexp.MustCompile("(?s)```nginx(.*?)```").FindSubmatch(manual)[1]))
+	).Replace(fromManual(t, "nginx"))
 	for _, want := range []string{"listen 127.0.0.1:", "proxy_pass http://" + p.Addr} {
 		if !strings.Contains(site, want) {
 			t.Fatalf("the manual's set-up has changed, and would not stay on this test's addresses: no %q", want)
@@ -45,7 +51,8 @@ func TestSignInBehindNginxWithTLS(t *testing.T) {
 	t.Parallel()
 	p, cert := prepare(t), rig.NewCertificate(t)
 	origin := startNginx(t, p, cert)
-	p.Env = append(p.Env, "PUBLIC_BASE_URL="+origin, "LURKER_TRUSTED_PROXIES=127.0.0.1/32")
+	settings := strings.Replace(fromManual(t, "yaml"), "https://irc.example.org", origin, 1)
+	p.Flags = append(p.Flags, "--config", p.WriteFile("lurker.yaml", settings))
 	p.Start()
 	trusting := func() *desktop {
 		d := newDesktop(t)
