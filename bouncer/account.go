@@ -54,11 +54,15 @@ func (c *Caller) ChangePreferences(change func(*accounts.Preferences)) error {
 func tidyRules(rules []string, normalize func(string) string) (tidy []string) {
 	for _, rule := range rules {
 		rule = normalize(rule)
-		if rule != "" && !slices.ContainsFunc(tidy, func(other string) bool { return irctext.Loose.Equal(rule, other) }) {
+		if rule != "" && !slices.ContainsFunc(tidy, sameRule(rule)) {
 			tidy = append(tidy, rule)
 		}
 	}
 	return tidy
+}
+
+func sameRule(rule string) func(string) bool {
+	return func(other string) bool { return irctext.Loose.Equal(rule, other) }
 }
 
 // IgnoreMask completes a nick or a user@host to a mask of nick!user@host.

@@ -32,6 +32,7 @@ type Bouncer struct {
 	online   atomic.Bool
 	logins   throttle
 
+	keying      sync.Mutex
 	redeeming   sync.Mutex
 	firstInvite string // makes the admin of an instance that has no users
 

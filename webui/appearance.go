@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"lurker/bouncer"
+	"lurker/history"
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
 )
@@ -27,11 +28,24 @@ var options = []option{
 	{"typing", "Tell others when I am typing", []Choice{{"on", "Where the network can"}, {"off", "Never"}}},
 }
 
+var appearanceSection = Section{
+	Path: "/settings/appearance", Title: "Appearance",
+	Page:    func(r *Request) (templ.Component, error) { return appearancePage(r), nil },
+	Actions: map[string]Action{"save": saveAppearance},
+}
+
 func (o option) of(c *bouncer.Caller) string {
 	if c == nil {
 		return o.choices[0].Value
 	}
 	return cmp.Or(c.Account().Preferences.Browser[o.name], o.choices[0].Value)
+}
+
+func shownTypes(c *bouncer.Caller) history.Types {
+	if c.Account().Preferences.Browser["presence"] == "hide" {
+		return history.AnyType &^ history.Presence
+	}
+	return history.AnyType
 }
 
 func appearanceOf(c *bouncer.Caller) templ.Attributes {

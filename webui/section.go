@@ -41,7 +41,10 @@ type Section struct {
 type Action func(*Request) (notice string, err error)
 
 var sections = []Section{
-	accountSection,
+	networksSection, newNetworkSection, editNetworkSection, notificationsSection, appearanceSection, encryptionSection,
+	tokensSection, tokenSection, agentsSection,
+	accountSection, historySection, bufferHistorySection,
+	usersSection, lockdownSection,
 }
 
 func (s Section) inMenu(r *Request) bool {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 
 	"github.com/a-h/templ"
 
@@ -31,10 +32,12 @@ type Server struct {
 	// Sections are the Settings pages of other packages.
 	Sections []Section
 
-	origins http.CrossOriginProtection
+	origins   http.CrossOriginProtection
+	tabs      tabs
+	notifiers sync.Map // the ids of the sessions that have one
 }
 
-// Mount adds the pages to mux.
+// Mount adds the pages to mux, and starts to notify the browsers that have asked for it.
 func (s *Server) Mount(mux *http.ServeMux) {
 	if s.PublicURL != nil {
 		_ = s.origins.AddTrustedOrigin(s.PublicURL.String()) // The configuration has checked its form.
@@ -51,9 +54,15 @@ func (s *Server) Mount(mux *http.ServeMux) {
 	mux.Handle("/login", s.Open(login))
 	mux.Handle("POST /logout", s.SignedIn(logout))
 	mux.Handle("/invite/{secret}", s.Open(redeemInvite))
-	mux.Handle("GET /{$}", s.SignedIn(func(r *Request) error { return r.Redirect("/settings") }))
+	for _, path := range []string{"/{$}", "/n/{network}", "/b/{buffer}", "/m/{message}"} {
+		mux.Handle("GET "+path, s.SignedIn(func(r *Request) error { return r.Render(chatPage(r)) }))
+	}
+	mux.Handle("GET /socket", s.Open(openSocket))
 	mux.HandleFunc("GET /static/{version}/{file}", serveAsset)
+	mux.HandleFunc("GET /worker.js", serveAsset) // A service worker controls only what is below its own path.
+	mux.HandleFunc("GET /manifest.json", serveAsset)
 	mux.Handle("/", s.Open(func(*Request) error { return fault.New(fault.NotFound, "there is no such page") }))
+	s.resumeNotifying()
 }
 
 // Open returns the handler of a page that anybody may see. It refuses other sites' forms, and shows an

@@ -23,6 +23,7 @@ type Session struct {
 // PushTarget is a browser's Web Push subscription.
 type PushTarget struct {
 	Endpoint string `json:"endpoint"`
+	Origin   string `json:"origin"` // of the page that subscribed, which the push service takes as our address
 	Auth     string `json:"auth"`
 	P256dh   string `json:"p256dh"`
 }

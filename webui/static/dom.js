@@ -42,6 +42,60 @@ export function make(tag, attributes, ...children) {
   return element;
 }
 
+/**
+ * Returns the elements of HTML that the server has rendered.
+ * @param {string} html
+ */
+export function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  // The policy forbids style attributes, so IRC's colours come as data.
+  for (const span of findAll(".paint", template.content)) {
+    for (const name of ["fg", "bg"]) span.style.setProperty(`--${name}`, span.dataset[name] ?? "");
+  }
+  showLocalTimes(template.content);
+  return /** @type {HTMLElement[]} */ ([...template.content.children]);
+}
+
+/** @type {WeakMap<Element, string>} */
+const drawn = new WeakMap();
+
+/**
+ * Replaces an element's children, unless they were built from the same facts.
+ * @param {Element} element
+ * @param {unknown} facts
+ * @param {() => (Node | string | false | undefined)[]} build
+ */
+export function redraw(element, facts, build) {
+  const key = JSON.stringify(facts);
+  if (drawn.get(element) === key) return;
+  drawn.set(element, key);
+  element.replaceChildren(...build().filter((child) => child !== false && child !== undefined));
+}
+
+/**
+ * Returns a function that runs work at once, and then at most once in each interval.
+ * @param {number} interval
+ * @param {() => unknown} work
+ */
+export function paced(interval, work) {
+  let resting = false;
+  let wanted = false;
+  return function run() {
+    wanted = resting;
+    if (resting) return;
+    resting = true;
+    setTimeout(() => {
+      resting = false;
+      if (wanted) run();
+    }, interval);
+    work();
+  };
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
 /** The user's choices of appearance. */
 export const options = document.documentElement.dataset;
 

@@ -1,0 +1,281 @@
+// The messages on show: a window on the buffer's history that slides as the user scrolls, and never jumps.
+
+import { find, messageOf, on, paced } from "./dom.js";
+import { arrange, parseRows } from "./rows.js";
+import { call, tell } from "./socket.js";
+import { emit, isAttentive, shownBuffer, state, when } from "./state.js";
+
+/** @typedef {import("./rows.js").Row} Row */
+
+const mostRows = 400;
+const log = find("#log");
+const list = find("#rows");
+const start = find("#start");
+const toUnread = find("#to-unread");
+const toNewest = find("#to-newest");
+
+/** @type {Row[]} */
+let rows = [];
+let hasOlder = false;
+let hasNewer = false;
+/** Whether the view follows the newest row. */
+let pinned = true;
+/** Where the view was last put, to tell the user's scrolling from ours. */
+let restingAt = 0;
+/** The unread line stands after this id. */
+let readUpTo = Infinity;
+/**
+ * The page that is on its way, and the updates that wait for it.
+ * @type {{held: import("./state.js").Update[]} | undefined}
+ */
+let loading;
+
+export const recentSpeakers = () => rows.filter((row) => row.isNews).map((row) => row.nick).reverse();
+
+/** @param {Row} row */
+const offsetOf = (row) => row.element.offsetTop - log.scrollTop;
+
+/** Returns the row nearest to the middle of the view, of those that no fold can hide if there are any. */
+function anchor() {
+  const visible = rows.filter((row) => !row.element.hidden);
+  const steady = visible.some((row) => !row.isPresence) ? visible.filter((row) => !row.isPresence) : visible;
+  return steady.find((row) => offsetOf(row) >= log.clientHeight / 2) ?? steady.at(-1);
+}
+
+/**
+ * Makes a change while the view stays on the same text, or at the end.
+ * @param {() => void} change
+ */
+function steadily(change) {
+  follow();
+  const held = pinned ? undefined : anchor();
+  const offset = held ? offsetOf(held) : 0;
+  const fromEnd = log.scrollHeight - log.scrollTop;
+  change();
+  draw();
+  const same = rows.find((row) => row.id === held?.id && !row.element.hidden);
+  rest(pinned ? log.scrollHeight : same ? same.element.offsetTop - offset : log.scrollHeight - fromEnd);
+}
+
+/** @param {number} top */
+function rest(top) {
+  if (Math.abs(top - log.scrollTop) >= 1) log.scrollTop = top; // Setting it ends a flick on a phone.
+  restingAt = log.scrollTop;
+}
+
+function follow() {
+  if (log.scrollTop !== restingAt) pinned = !hasNewer && log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  restingAt = log.scrollTop;
+}
+
+function draw() {
+  const markerIsLoaded = !hasOlder || rows[0]?.id <= readUpTo;
+  arrange(rows, markerIsLoaded ? rows.find((row) => row.id > readUpTo && row.isNews) : undefined);
+  const text = hasOlder ? "Loading…" : rows.length > 0 ? "History starts here." : "Nothing has been said here yet.";
+  if (start.textContent !== text) start.textContent = text;
+}
+
+/** Drops the rows that are furthest from the view, once there are too many. */
+function trim() {
+  if (rows.length <= mostRows) return;
+  const reach = 3 * log.clientHeight;
+  const first = rows.findLastIndex((row) => !row.element.hidden && offsetOf(row) < -reach);
+  const last = rows.findIndex((row) => !row.element.hidden && offsetOf(row) > reach + log.clientHeight);
+  steadily(() => {
+    const excess = rows.length - mostRows * 0.75;
+    const newer = last < 0 ? [] : rows.splice(Math.max(last, rows.length - excess));
+    const older = rows.splice(0, Math.min(first, excess - newer.length));
+    for (const row of [...older, ...newer]) row.remove();
+    hasOlder ||= older.length > 0;
+    hasNewer ||= newer.length > 0;
+  });
+}
+
+/** @param {Row[]} fresh */
+function append(fresh) {
+  const last = rows.at(-1)?.id ?? 0;
+  const added = fresh.filter((row) => row.id > last);
+  rows.push(...added);
+  list.append(...added.map((row) => row.element));
+}
+
+/**
+ * Fetches a page and has it placed. A later load takes over from an earlier one.
+ * @param {import("./socket.js").Args} cursor
+ * @param {(fresh: Row[], page: {hasOlder: boolean, hasNewer: boolean}) => void} place
+ */
+async function load(cursor, place) {
+  const mine = (loading = { held: [] });
+  const page = await call("page", { buffer: state.shown, ...cursor }).catch(messageOf);
+  if (loading !== mine) return;
+  loading = undefined;
+  if (typeof page === "string") {
+    start.textContent = page;
+    return;
+  }
+  log.ariaLive = "off"; // History is no news to a screen reader.
+  place(parseRows(page.rows), page);
+  mine.held.forEach(apply);
+  settle();
+}
+
+/**
+ * @param {Row[]} fresh
+ * @param {{hasOlder: boolean, hasNewer: boolean}} page
+ */
+function replace(fresh, page) {
+  const unfolded = new Set(rows.filter((row) => row.unfolded).map((row) => row.id));
+  for (const row of fresh) row.unfolded = unfolded.has(row.id);
+  ({ hasOlder, hasNewer } = page);
+  rows = fresh;
+  list.replaceChildren(...fresh.map((row) => row.element));
+}
+
+/**
+ * Shows the rows round a message, or else the newest.
+ * @param {number} [message]
+ * @param {boolean} [marked]
+ */
+function open(message, marked = true) {
+  load({ around: message }, (fresh, page) => {
+    replace(fresh, page);
+    const row = message ? (rows.find(({ id }) => id >= message) ?? rows.at(-1)) : undefined;
+    if (row && marked) row.element.classList.add("target");
+    if (row && marked) row.unfolded = true;
+    draw();
+    const parent = rows.find(({ id }) => id === row?.parent);
+    const shown = parent?.element ?? row?.lead ?? row?.element;
+    rest(shown ? shown.offsetTop - log.clientHeight / 3 : log.scrollHeight);
+    pinned = !hasNewer && log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  });
+}
+
+export function showNewest() {
+  pinned = true;
+  if (hasNewer) return open();
+  rest(log.scrollHeight);
+  settle();
+}
+
+/** @param {number} screens */
+export const scrollLog = (screens) => log.scrollBy(0, screens * log.clientHeight);
+
+function reload() {
+  load({ around: pinned ? undefined : anchor()?.id }, (fresh, page) =>
+    steadily(() => {
+      replace(fresh, page);
+      pinned &&= !hasNewer;
+    }),
+  );
+}
+
+function loadWhatIsNear() {
+  const near = 1.5 * log.clientHeight;
+  if (loading || !state.online || rows.length === 0) return;
+  if (hasOlder && log.scrollTop < near && (!pinned || log.scrollTop === 0)) {
+    load({ before: rows[0].id }, (fresh, page) =>
+      steadily(() => {
+        ({ hasOlder } = page);
+        rows.unshift(...fresh);
+        list.prepend(...fresh.map((row) => row.element));
+      }),
+    );
+  } else if (hasNewer && log.scrollHeight - log.scrollTop - log.clientHeight < near) {
+    load({ after: rows.at(-1)?.id }, (fresh, page) =>
+      steadily(() => {
+        ({ hasNewer } = page);
+        append(fresh);
+      }),
+    );
+  }
+}
+
+const markRead = paced(400, () => {
+  const buffer = shownBuffer();
+  const newest = Math.max(rows.at(-1)?.id ?? 0, buffer?.lastId ?? 0);
+  if (buffer && state.reading && !loading && newest > buffer.readId) tell("read", { buffer: buffer.id, message: newest });
+});
+
+/** Does all that follows from where the view is. */
+function settle() {
+  if (!loading) trim();
+  const line = list.querySelector(".unread-line");
+  const lineIsAbove = line ? line.getBoundingClientRect().top < log.getBoundingClientRect().top : hasOlder && readUpTo < rows[0]?.id;
+  if (!lineIsAbove && !loading) toUnread.hidden = true;
+  toNewest.hidden = pinned;
+  if (state.reading !== (pinned && isAttentive())) {
+    state.reading = !state.reading;
+    emit("changed");
+  }
+  markRead();
+  loadWhatIsNear();
+}
+
+/** @param {import("./state.js").Update} update */
+function apply(update) {
+  if (loading) return loading.held.push(update);
+  if (update.stale) return reload();
+  if (!update.rows && !update.revised && !update.deleted) return;
+  log.ariaLive = "polite";
+  steadily(() => {
+    if (!hasNewer) append(parseRows(update.rows));
+    for (const revised of parseRows(update.revised)) {
+      const at = rows.findIndex(({ id }) => id === revised.id);
+      if (at < 0) continue;
+      const hadFocus = rows[at].element.contains(document.activeElement);
+      rows[at].element.after(revised.element);
+      rows.splice(at, 1, revised)[0].remove();
+      if (hadFocus) revised.element.focus({ preventScroll: true });
+    }
+    for (const row of rows) if (update.deleted?.includes(row.id)) row.remove();
+    rows = rows.filter((row) => row.element.isConnected);
+  });
+}
+
+function placeUnreadLine() {
+  const buffer = shownBuffer();
+  readUpTo = buffer?.unread ? buffer.readId : Infinity;
+}
+
+when(["shown"], ({ message }) => {
+  rows = [];
+  list.replaceChildren();
+  start.textContent = "";
+  pinned = !message;
+  placeUnreadLine();
+  toUnread.hidden = readUpTo === Infinity;
+  toUnread.textContent = `↑ ${shownBuffer()?.unread} new`;
+  open(message);
+});
+
+when(["update"], (update) => {
+  if (!shownBuffer()) return;
+  if (!isAttentive() && update.buffers?.some(({ id }) => id === state.shown)) {
+    placeUnreadLine();
+    steadily(() => {});
+  }
+  apply(update);
+  settle();
+});
+
+on("click", ".fold", (button) => {
+  const lead = button.parentElement;
+  const ids = lead?.dataset.fold?.split(",").map(Number);
+  const focused = button === document.activeElement;
+  for (const row of rows) if (ids?.includes(row.id)) row.unfolded = button.ariaExpanded === "false";
+  draw();
+  if (focused) find(".fold", lead ?? list).focus({ preventScroll: true });
+  pinned &&= log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  settle();
+});
+toUnread.addEventListener("click", () => open(readUpTo + 1, false));
+toNewest.addEventListener("click", showNewest);
+log.addEventListener("scroll", () => {
+  follow();
+  settle();
+});
+for (const type of ["focus", "blur", "visibilitychange"]) addEventListener(type, settle);
+
+const resizes = new ResizeObserver(() => pinned && rest(log.scrollHeight));
+resizes.observe(log);
+resizes.observe(list);
