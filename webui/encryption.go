@@ -26,8 +26,6 @@ var encryptionSection = Section{
 	},
 }
 
-func init() { sections = append(sections, encryptionSection) }
-
 // networkKeyring is a network that can encrypt.
 type networkKeyring struct {
 	id   int64
