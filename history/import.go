@@ -71,7 +71,8 @@ type Tally struct {
 
 	log     Log
 	created bool
-	fresh   []*Message // of the batch at hand
+	// Of the batch at hand: the new lines, and the cut-off rows that some of them replace.
+	fresh, outdated []*Message
 }
 
 // importer is one run of [Store.Import].
@@ -175,7 +176,7 @@ func (im *importer) take(ctx context.Context, lines []line) error {
 	for _, p := range passes {
 		p.settle()
 		p.tally.Added += len(p.tally.fresh)
-		p.tally.fresh = nil
+		p.tally.fresh, p.tally.outdated = nil, nil
 	}
 	return nil
 }
@@ -217,6 +218,9 @@ func (t *txn) addImported(tallies []*Tally, lines []line) (err error) {
 			buffer, err = t.track(bufferByID(t, tally.BufferID))
 		} else if buffer, tally.created, err = t.bufferOfLog(tally.log); err == nil && tally.created {
 			buffer.Closed = buffer.Kind == DM
+		}
+		for i := 0; i < len(tally.outdated) && err == nil; i++ {
+			err = t.revise(&Revision{Of: tally.outdated[i], Delete: true})
 		}
 		if err != nil {
 			return err

@@ -75,7 +75,15 @@ func (im *importer) sift(p *pass) error {
 		return err
 	}
 	for _, m := range p.lines {
-		if row := rivals.take(m); row != nil {
+		row := rivals.take(m)
+		if row != nil && finishes(m, row) {
+			if m.ID = row.ID; row.BufferID == 0 { // Another copy has brought it in this batch.
+				*row = *m
+			} else {
+				tally.outdated, row = append(tally.outdated, row), nil
+			}
+		}
+		if row != nil {
 			tally.Known++
 			p.used, p.anchor = append(p.used, row), row.ID
 			continue
@@ -103,17 +111,33 @@ func (p *pass) settle() {
 	p.lines, p.used = nil, nil
 }
 
+// finishes reports whether part is a cut-off record of whole.
+func finishes(whole, part *Message) bool {
+	if !part.Is(Unfinished) {
+		return false
+	}
+	w, p := gistOf(whole), gistOf(part)
+	return w.kind == p.kind && w.nick == p.nick && len(w.text) > len(p.text) && strings.HasPrefix(w.text, p.text)
+}
+
 // rivals are the rows that may be records of a pass's lines, in order of time.
 type rivals map[gist][]*Message
+
+// partly is the key of the rivals that are cut off, or of which a line is.
+var partly = gist{nick: " "}
 
 // rivals looks among the stored rows, and among what other passes bring in the same batch. It reads
 // beside the writer, which goes on logging.
 func (im *importer) rivals(p *pass, since, until time.Time) (found rivals, err error) {
+	var unfinished []*Message
 	consider := func(row *Message) bool {
 		if found == nil { // Most imports overlap with nothing, and never get here.
 			found = rivals{}
 			for _, m := range p.lines {
 				found[gistOf(m)], found[gist{text: m.MsgID}] = nil, nil
+				if m.Is(Unfinished) {
+					unfinished = append(unfinished, m)
+				}
 			}
 		}
 		key := gistOf(row)
@@ -121,6 +145,8 @@ func (im *importer) rivals(p *pass, since, until time.Time) (found rivals, err e
 			found[key] = append(found[key], row)
 		} else if _, wanted = found[gist{text: row.MsgID}]; wanted && row.MsgID != "" { // Edited since.
 			found[gist{text: row.MsgID}] = []*Message{row}
+		} else if row.Is(Unfinished) || slices.ContainsFunc(unfinished, func(m *Message) bool { return finishes(row, m) }) {
+			found[partly] = append(found[partly], row)
 		}
 		return true
 	}
@@ -179,6 +205,10 @@ func (r rivals) take(m *Message) *Message {
 		if exact {
 			break
 		}
+	}
+	if best < 0 {
+		key, rows = partly, r[partly]
+		best = slices.IndexFunc(rows, func(row *Message) bool { return (finishes(row, m) || finishes(m, row)) && mayRecord(row, m) })
 	}
 	if best < 0 {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // For --timezone where the system has no zone files.
@@ -30,6 +31,7 @@ type destination struct {
 	ID            int64
 	Name, Charset string
 	Nicks         []string
+	Limited       bool // by a retention rule
 }
 
 // exportedNetwork is a network of an export, and the id of that into which it goes: 0 for a new one.
@@ -41,16 +43,18 @@ type exportedNetwork struct {
 var (
 	listDestinations = control.Define("import destinations", func(_ context.Context, c *bouncer.Caller, name string) (found []destination, err error) {
 		var only int64
-		networks, err := c.Networks()
+		networks, networksErr := c.Networks()
+		rules, rulesErr := c.Retentions()
 		if name != everyNetwork {
 			only, err = c.FindNetwork(name)
 		}
 		for _, n := range networks {
 			if spec, _ := c.NetworkSpec(n.ID); only == 0 || n.ID == only {
-				found = append(found, destination{n.ID, n.Name, spec.Charset, []string{cmp.Or(spec.Nick, n.Nick), n.Nick}})
+				limited := slices.ContainsFunc(rules, func(r bouncer.Retention) bool { return r.NetworkID == n.ID && r.Days > 0 })
+				found = append(found, destination{n.ID, n.Name, spec.Charset, []string{cmp.Or(spec.Nick, n.Nick), n.Nick}, limited})
 			}
 		}
-		return found, err
+		return found, cmp.Or(networksErr, rulesErr, err)
 	})
 	importNetwork = control.Define("import network", func(ctx context.Context, c *bouncer.Caller, in exportedNetwork) (_ int64, err error) {
 		if in.ID == 0 {
@@ -140,7 +144,9 @@ func (run *importRun) run(ctx context.Context, format, network, path string) err
 	}
 	run.report.networks = map[int64]string{}
 	for _, d := range destinations {
-		run.report.networks[d.ID] = d.Name
+		if run.report.networks[d.ID] = d.Name; d.Limited {
+			run.report.note("The network %s has a retention rule, which deletes imported lines too, within the hour.", d.Name)
+		}
 	}
 	if err := run.choose(destinations, only); err != nil {
 		return err

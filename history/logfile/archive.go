@@ -152,13 +152,18 @@ func (s *Source) addArchive(path string) (bool, error) {
 	}
 	c.read = func(into map[string]int64) iter.Seq2[history.Record, error] {
 		return func(yield func(history.Record, error) bool) {
-			if err := s.eachArchived(path, func(number int64, line []byte) bool {
+			if err := s.eachArchived(path, func(line textLine) bool {
 				var r history.Record
 				err := errMalformed
-				if line != nil {
-					err = read(line, into, &r)
+				if line.text != nil {
+					err = read(line.text, into, &r)
 				}
-				return !s.accept(err, path, number) || yield(r, nil)
+				if !s.accept(err, path, line.number) {
+					return true
+				} else if m.Format != archiveFormat {
+					return yieldLines(r, yield)
+				}
+				return yield(r, nil)
 			}); err != nil {
 				yield(history.Record{}, fmt.Errorf("%s: %w", path, err))
 			}
@@ -180,7 +185,7 @@ func readJSON(archive fs.FS, name string, value any) error {
 	return nil
 }
 
-func (s *Source) eachArchived(path string, visit func(number int64, line []byte) bool) error {
+func (s *Source) eachArchived(path string, visit func(textLine) bool) error {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
 		return err

@@ -62,11 +62,11 @@ var hexchatModes = map[string]phrases{
 }
 
 var hexchatSpeakers = phrases{
-	says(history.Notice, "->{word}<-"),
-	says(history.Privmsg, ">{word}<"),
-	says(history.Notice, "-{nick}/{channel}-"),
-	says(history.Notice, "-{nick}-"),
-	says(history.Privmsg, "*{nick}*"),
+	says(history.Notice, "->{to}<-"),
+	says(history.Privmsg, ">{to}<"),
+	says(history.Notice, "-{nick}/{to}-"),
+	says(history.Notice, "-{peer}-"),
+	says(history.Privmsg, "*{peer}*"),
 }
 
 func hexchatParser(_ *textFile, c *clock) parser {

@@ -33,8 +33,9 @@ var irssiEvents = phrases{
 }
 
 var irssiRarities = phrases{
-	says(history.Notice, "[notice({word})] {text}"),
-	says(history.Privmsg, "[msg({word})] {text}"),
+	says(history.Notice, "[notice({to})] {text}"),
+	says(history.Privmsg, "[msg({to})] {text}"),
+	says(history.Privmsg, "[{peer}({host})] {text}"),
 }
 
 func irssiParser(_ *textFile, c *clock) parser {
@@ -65,12 +66,12 @@ func irssiParser(_ *textFile, c *clock) parser {
 		} else if err := bracketedBody(strings.TrimPrefix(body, " "), nil, r); err != nil {
 			return err
 		}
-		// The nick may be followed by "(user@host)" or by ":@#channel".
-		if nick, host, ok := strings.Cut(r.Nick, "("); ok {
-			r.Nick, r.Userhost = nick, strings.TrimSuffix(host, ")")
-		} else if nick, target, ok := strings.Cut(r.Nick, ":"); ok {
+		// The nick is followed by "(user@host)" in private, and may be by ":@#channel".
+		if nick, host, ok := strings.Cut(r.Nick, "("); ok && r.Type == history.Notice {
+			r.Nick, r.Target, r.Userhost = nick, nick, strings.TrimSuffix(host, ")")
+		} else if nick, target, _ := strings.Cut(r.Nick, ":"); strings.ContainsAny(target, "#&") {
 			r.Nick = nick
-			r.Extra.StatusPrefix, _ = usualModes.SplitStatus(target)
+			r.Extra.StatusPrefix, r.Target = usualModes.SplitStatus(target)
 		}
 		return nil
 	}

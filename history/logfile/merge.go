@@ -36,7 +36,7 @@ func (s *Source) chains(files []*textFile, into map[string]int64) (chains []*cha
 			count++
 		}
 		linked := files[:count]
-		log := history.Log{NetworkID: into[files[0].network], Target: files[0].target, Copy: len(s.containers) + len(chains)}
+		log := history.Log{NetworkID: into[files[0].network], Target: cmp.Or(s.options.Buffer, files[0].target), Copy: len(s.containers) + len(chains)}
 		chains = append(chains, &chain{start: linked[0].start, records: func(yield func(history.Record, error) bool) {
 			for _, file := range linked {
 				if !s.readText(file, log, yield) {

@@ -24,6 +24,7 @@ type field struct {
 	set     func(*history.Record, string)
 }
 
+// Clients show private lines in whichever window is in front. The fields "to" and "peer" say where those belong.
 var fields = map[string]field{
 	"nick":    {`\S+?`, func(r *history.Record, s string) { r.Nick = strings.TrimLeft(s, rankSymbols) }},
 	"host":    {`\S*`, func(r *history.Record, s string) { r.Userhost = s }},
@@ -33,6 +34,8 @@ var fields = map[string]field{
 	"account": {`[^\s*]+`, func(r *history.Record, s string) { r.Extra.Account = s }},
 	"rank":    {`[~&@%+]+`, func(r *history.Record, s string) { r.Extra.StatusPrefix = s }},
 	"newhost": {`\S+`, func(r *history.Record, s string) { r.Extra.NewIdent, r.Extra.NewHost, _ = strings.Cut(s, "@") }},
+	"to":      {`\S+?`, func(r *history.Record, s string) { r.Extra.StatusPrefix, r.Target = usualModes.SplitStatus(s) }},
+	"peer":    {`\S+?`, func(r *history.Record, s string) { r.Nick, r.Target = s, s }},
 	"channel": {`[#&+!]\S*?`, nil},
 	"word":    {`\S+?`, nil},
 	"any":     {`.*?`, nil},

@@ -205,8 +205,9 @@ func (s *Source) Read(into map[string]int64) (iter.Seq2[[]history.Record, error]
 	if err := s.probe(files); err != nil {
 		return nil, fmt.Errorf("%w%s", err, s.otherFormat())
 	}
-	if err := s.rename(files); err != nil {
-		return nil, err
+	several := slices.ContainsFunc(files, func(f *textFile) bool { return !f.isNamed(files[0].target) })
+	if s.options.Buffer != "" && (several || len(s.containers) > 0) {
+		return nil, fmt.Errorf("only the text logs of one buffer can be given another name, and %s holds more", s.path)
 	}
 	var parts []iter.Seq2[history.Record, error]
 	for _, c := range s.containers { // First, since they know more about a line than text logs do.
@@ -218,19 +219,6 @@ func (s *Source) Read(into map[string]int64) (iter.Seq2[[]history.Record, error]
 		s.size += file.size
 	}
 	return inBatches(append(parts, merge(s.chains(files, into)))), nil
-}
-
-func (s *Source) rename(files []*textFile) error {
-	if s.options.Buffer == "" {
-		return nil
-	}
-	if len(s.containers) > 0 || slices.ContainsFunc(files, func(f *textFile) bool { return !strings.EqualFold(f.target, files[0].target) }) {
-		return fmt.Errorf("only the text logs of one buffer can be given another name, and %s holds more", s.path)
-	}
-	for _, file := range files {
-		file.target = s.options.Buffer
-	}
-	return nil
 }
 
 func inBatches(parts []iter.Seq2[history.Record, error]) iter.Seq2[[]history.Record, error] {

@@ -74,11 +74,18 @@ func (c counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// eachLine calls visit for each line that is not blank, and with nil for one that is longer than limit.
-func eachLine(text io.Reader, limit int, visit func(number int64, line []byte) bool) error {
+// textLine is a line of a file.
+type textLine struct {
+	number     int64
+	text       []byte // nil if it is too long
+	unfinished bool   // the file ends before it does
+}
+
+// eachLine calls visit for each line that is not blank.
+func eachLine(text io.Reader, limit int, visit func(textLine) bool) error {
 	lines := bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, 2*limit)
-	tooLong := false
+	var tooLong, unfinished bool
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		size, line, err := bufio.ScanLines(data, atEOF)
 		if size == 0 {
@@ -87,6 +94,7 @@ func eachLine(text io.Reader, limit int, visit func(number int64, line []byte) b
 		if cr := bytes.IndexByte(line, '\r'); cr >= 0 && cr+1 < len(line) && line[cr+1] != '\r' { // A line ending too.
 			return cr + 1, line[:cr], nil
 		} else if size > 0 {
+			unfinished = size == len(line)
 			return size, line, err
 		} else if len(data) > limit {
 			tooLong = true
@@ -102,7 +110,7 @@ func eachLine(text io.Reader, limit int, visit func(number int64, line []byte) b
 		} else if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		if !visit(number, line) {
+		if !visit(textLine{number, line, unfinished}) {
 			return nil
 		}
 	}
@@ -124,15 +132,17 @@ func (s *Source) parse(f *textFile, done *int64, visit func(number int64, line s
 	if err == nil {
 		defer text.Close()
 		parse, record := s.format.parser(f, &clock{zone: s.options.Zone}), new(history.Record)
-		err = eachLine(text, maxLine, func(number int64, raw []byte) bool {
-			if last, *record = number, (history.Record{}); raw == nil {
-				return visit(number, "", record, errTooLong)
+		err = eachLine(text, maxLine, func(raw textLine) bool {
+			if last, *record = raw.number, (history.Record{}); raw.text == nil {
+				return visit(last, "", record, errTooLong)
+			} else if raw.unfinished {
+				record.Flags = history.Unfinished
 			}
-			line := irctext.Decode(raw, s.options.Charset)
+			line := irctext.Decode(raw.text, s.options.Charset)
 			if !irctext.IsOneLine(line) {
 				line = irctext.OneLine(line)
 			}
-			return visit(number, line, record, parse(line, record))
+			return visit(last, line, record, parse(line, record))
 		})
 	}
 	if _, unreadable := errors.AsType[*os.PathError](err); err != nil && !unreadable {
@@ -182,11 +192,15 @@ func (s *Source) probe(files []*textFile) error {
 }
 
 // Programs replace these in the names of files.
-var withoutUnsafe = strings.NewReplacer(`/`, "_", `\`, "_", `|`, "_", `-`, "_").Replace
+var withoutUnsafe = strings.NewReplacer(`/`, "_", `\`, "_", `|`, "_", `-`, "_", `*`, "_", `?`, "_", `:`, "_").Replace
+
+func (f *textFile) isNamed(target string) bool {
+	return strings.EqualFold(withoutUnsafe(target), withoutUnsafe(f.target))
+}
 
 // learnTarget takes the spelling of a conversation's name from its peer, and reports whether it is known.
 func (f *textFile) learnTarget(nick string) bool {
-	if strings.EqualFold(withoutUnsafe(nick), withoutUnsafe(f.target)) {
+	if f.isNamed(nick) {
 		f.target = nick
 		return true
 	}
@@ -201,7 +215,10 @@ func (s *Source) readText(f *textFile, log history.Log, yield func(history.Recor
 	}
 	err := s.parse(f, &s.done, func(number int64, _ string, r *history.Record, err error) bool {
 		if err == nil {
-			r.Log = log
+			elsewhere := r.Target
+			if r.Log = log; elsewhere != "" && !f.isNamed(elsewhere) {
+				r.Target = elsewhere
+			}
 			own = nameSelf(r, own)
 			err = s.complete(r)
 		}

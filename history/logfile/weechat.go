@@ -62,9 +62,10 @@ var weechatEvents = map[string]phrases{
 	},
 	"--": {
 		says(history.Notice, "Notice({nick}): {text}"),
-		says(history.Notice, "Notice({nick}) -> {word}: {text}"),
+		says(history.Notice, "Notice({nick}) -> {to}: {text}"),
 		says(history.Notice, "Notice:{rank}({nick}): {text}"),
-		says(history.Notice, "Notice -> {word}: {text}"),
+		says(history.Notice, "Notice -> {to}: {text}"),
+		says(history.Privmsg, "MSG({to}): {text}"),
 		says(history.Privmsg, "Msg:{rank}({nick}): {text}"),
 		says(history.Privmsg, "Msg({nick}) -> {rank}{channel}: {text}"),
 		says(history.Nick, "You are now known as {new}"),
