@@ -59,10 +59,11 @@ func gistOf(m *Message) gist {
 	return g
 }
 
+func byTime(a, b *Message) int { return a.Time.Compare(b.Time) }
+
 // sift adds those of a pass's lines that no row accounts for to its tally, each with the id that it wants.
 func (im *importer) sift(p *pass) error {
 	tally := p.tally
-	byTime := func(a, b *Message) int { return a.Time.Compare(b.Time) }
 	first, last := slices.MinFunc(p.lines, byTime).Time, slices.MaxFunc(p.lines, byTime).Time
 	if tally.First.IsZero() || first.Before(tally.First) {
 		tally.First = first
@@ -70,7 +71,9 @@ func (im *importer) sift(p *pass) error {
 	if last.After(tally.Last) {
 		tally.Last = last
 	}
-	rivals, err := im.rivals(p, first.Add(-widestSlack), last.Add(widestSlack))
+	rivals, err := newRivals(p.lines, func(consider func(*Message)) error {
+		return im.eachUnclaimed(p, first.Add(-widestSlack), last.Add(widestSlack), consider)
+	})
 	if err != nil {
 		return err
 	}
@@ -120,103 +123,115 @@ func finishes(whole, part *Message) bool {
 	return w.kind == p.kind && w.nick == p.nick && len(w.text) > len(p.text) && strings.HasPrefix(w.text, p.text)
 }
 
-// rivals are the rows that may be records of a pass's lines, in order of time.
-type rivals map[gist][]*Message
+// rivals are the rows that may be records of a pass's lines.
+type rivals struct {
+	byGist  map[gist][]*Message // in order of time
+	byMsgID map[string]*Message // which holds even after an edit
+	// The rows that are cut off, or of which a line is. One that is taken is no longer in byGist.
+	partial []*Message
+}
 
-// partly is the key of the rivals that are cut off, or of which a line is.
-var partly = gist{nick: " "}
-
-// rivals looks among the stored rows, and among what other passes bring in the same batch. It reads
-// beside the writer, which goes on logging.
-func (im *importer) rivals(p *pass, since, until time.Time) (found rivals, err error) {
+// newRivals keeps those of the rows that can match any of the lines. It returns nil if there are no rows,
+// as in most imports.
+func newRivals(lines []*Message, rows func(consider func(*Message)) error) (r *rivals, err error) {
 	var unfinished []*Message
-	consider := func(row *Message) bool {
-		if found == nil { // Most imports overlap with nothing, and never get here.
-			found = rivals{}
-			for _, m := range p.lines {
-				found[gistOf(m)], found[gist{text: m.MsgID}] = nil, nil
-				if m.Is(Unfinished) {
+	err = rows(func(row *Message) {
+		if r == nil {
+			r = &rivals{byGist: map[gist][]*Message{}, byMsgID: map[string]*Message{}}
+			for _, m := range lines {
+				if r.byGist[gistOf(m)], r.byMsgID[m.MsgID] = nil, nil; m.Is(Unfinished) {
 					unfinished = append(unfinished, m)
 				}
 			}
 		}
+		if _, wanted := r.byMsgID[row.MsgID]; wanted && row.MsgID != "" {
+			r.byMsgID[row.MsgID] = row
+		}
 		key := gistOf(row)
-		if _, wanted := found[key]; wanted {
-			found[key] = append(found[key], row)
-		} else if _, wanted = found[gist{text: row.MsgID}]; wanted && row.MsgID != "" { // Edited since.
-			found[gist{text: row.MsgID}] = []*Message{row}
-		} else if row.Is(Unfinished) || slices.ContainsFunc(unfinished, func(m *Message) bool { return finishes(row, m) }) {
-			found[partly] = append(found[partly], row)
+		_, wanted := r.byGist[key]
+		if row.Is(Unfinished) || slices.ContainsFunc(unfinished, func(m *Message) bool { return finishes(row, m) }) {
+			r.partial, wanted = append(r.partial, row), true
 		}
-		return true
-	}
-	tally, db := p.tally, im.store.db.Reader
-	if tally.BufferID == 0 {
-		buffer, err := im.store.bufferOf(db, tally.log)
-		if err != nil {
-			return nil, err
-		} else if buffer != nil {
-			tally.BufferID, tally.Target = buffer.ID, buffer.Name
+		if wanted {
+			r.byGist[key] = append(r.byGist[key], row)
+		}
+	})
+	if r != nil {
+		for _, rows := range r.byGist {
+			slices.SortStableFunc(rows, byTime)
 		}
 	}
-	if tally.BufferID != 0 {
-		within, err := spanOf(db, since, until)
-		if err != nil {
-			return nil, err
-		}
-		if err := sqlite.Each(db, scanMessage, func(row *Message) bool {
-			_, claimed := p.claimed[row.ID]
-			return claimed || consider(row)
-		}, selectMessages+`WHERE m.buffer = ? AND `+inSpan+`ORDER BY m.id`, append([]any{tally.BufferID}, within.args()...)...); err != nil {
-			return nil, err
-		}
-	}
-	for _, m := range tally.fresh {
-		if m.Time.After(since) && m.Time.Before(until) {
-			consider(m)
-		}
-	}
-	for _, rows := range found {
-		slices.SortStableFunc(rows, func(a, b *Message) int { return a.Time.Compare(b.Time) })
-	}
-	return found, nil
+	return r, err
 }
 
-// take removes and returns the row that records the same line as m, or nil.
-func (r rivals) take(m *Message) *Message {
+// eachUnclaimed visits the stored rows of a pass's buffer between two times, and what other passes bring in the
+// same batch. It reads beside the writer, which goes on logging.
+func (im *importer) eachUnclaimed(p *pass, since, until time.Time, visit func(*Message)) error {
+	tally, db := p.tally, im.store.db.Reader
+	for _, m := range tally.fresh {
+		if m.Time.After(since) && m.Time.Before(until) {
+			visit(m)
+		}
+	}
+	if tally.BufferID == 0 {
+		buffer, err := im.store.bufferOf(db, tally.log)
+		if buffer == nil || err != nil {
+			return err
+		}
+		tally.BufferID, tally.Target = buffer.ID, buffer.Name
+	}
+	within, err := spanOf(db, since, until)
+	if err != nil {
+		return err
+	}
+	return sqlite.Each(db, scanMessage, func(row *Message) bool {
+		if _, claimed := p.claimed[row.ID]; !claimed {
+			visit(row)
+		}
+		return true
+	}, selectMessages+`WHERE m.buffer = ? AND `+inSpan+`ORDER BY m.id`, append([]any{tally.BufferID}, within.args()...)...)
+}
+
+// take returns the row that records the same line as m, or nil. No other line can then have it.
+func (r *rivals) take(m *Message) *Message {
 	if r == nil {
 		return nil
+	} else if row := r.byMsgID[m.MsgID]; row != nil {
+		r.remove(row)
+		return row
 	}
-	if edited := r[gist{text: m.MsgID}]; len(edited) > 0 && m.MsgID != "" && edited[0].MsgID == m.MsgID {
-		return edited[0]
-	}
-	key := gistOf(m)
-	rows, best := r[key], -1
+	rows := r.byGist[gistOf(m)]
 	from, _ := slices.BinarySearchFunc(rows, m.Time.Add(-widestSlack), func(row *Message, t time.Time) int { return row.Time.Compare(t) })
+	var best *Message
 	for i := from; i < len(rows) && rows[i].Time.Sub(m.Time) < widestSlack; i++ {
-		if !mayRecord(rows[i], m) {
-			continue
-		}
 		// The earliest, unless one is this very record.
-		exact := rows[i].Time.Equal(m.Time)
-		if best < 0 || exact {
-			best = i
-		}
-		if exact {
-			break
+		if exact := rows[i].Time.Equal(m.Time); (best == nil || exact) && mayRecord(rows[i], m) {
+			if best = rows[i]; exact {
+				break
+			}
 		}
 	}
-	if best < 0 {
-		key, rows = partly, r[partly]
-		best = slices.IndexFunc(rows, func(row *Message) bool { return (finishes(row, m) || finishes(m, row)) && mayRecord(row, m) })
+	if best != nil && r.remove(best) {
+		return best
 	}
-	if best < 0 {
-		return nil
+	for _, row := range r.partial {
+		if mayRecord(row, m) && (finishes(row, m) || finishes(m, row)) && r.remove(row) {
+			return row
+		}
 	}
-	row := rows[best]
-	copy(rows[1:], rows[:best]) // Matches are near the front.
-	r[key] = rows[1:]
-	return row
+	return nil
+}
+
+// remove reports whether the row was still there.
+func (r *rivals) remove(row *Message) bool {
+	key := gistOf(row)
+	rows := r.byGist[key]
+	at := slices.Index(rows, row)
+	if at >= 0 {
+		copy(rows[1:], rows[:at]) // Matches are near the front.
+		r.byGist[key] = rows[1:]
+	}
+	return at >= 0
 }
 
 // mayRecord reports whether a row with the gist of m can be the same line.

@@ -20,8 +20,6 @@ import (
 
 const historyPath = "/settings/history"
 
-func init() { sections = append(sections, historySection, bufferHistorySection) }
-
 var historySection = Section{
 	Path: historyPath, Title: "History and export", Group: Account,
 	Page: func(r *Request) (templ.Component, error) {

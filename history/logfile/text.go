@@ -91,7 +91,7 @@ func eachLine(text io.Reader, limit int, visit func(textLine) bool) error {
 		if size == 0 {
 			line = data
 		}
-		if cr := bytes.IndexByte(line, '\r'); cr >= 0 && cr+1 < len(line) && line[cr+1] != '\r' { // A line ending too.
+		if cr := bytes.IndexByte(bytes.TrimRight(line, "\r"), '\r'); cr >= 0 { // A line ending too.
 			return cr + 1, line[:cr], nil
 		} else if size > 0 {
 			unfinished = size == len(line)
