@@ -59,9 +59,10 @@ func TestSignInBehindNginxWithTLS(t *testing.T) {
 		d.env = append(d.env, "NODE_EXTRA_CA_CERTS="+cert.CertFile)
 		return d
 	}
+	var page *browser.Page
 	approve := func(address string) {
 		rig.Contains(t, address, origin+"/oauth/authorize")
-		page := browser.New(t)
+		page = browser.New(t)
 		page.IgnoreCertificateErrors()
 		consentIn(page, address)
 	}
@@ -71,4 +72,10 @@ func TestSignInBehindNginxWithTLS(t *testing.T) {
 	approve(d.awaitBrowser(process))
 	finish()
 	trusting().runSDK("2", origin, approve)
+
+	page.Go(origin + "/settings/authorized-apps")
+	rig.Equal(t, page.Eval(`new Promise(done => {
+		const socket = new WebSocket("/socket");
+		socket.onopen = socket.onerror = event => done(event.type);
+	})`).Str, "open", "the chat socket")
 }
