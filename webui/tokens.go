@@ -11,8 +11,6 @@ import (
 
 const tokensPath = "/settings/api-tokens"
 
-func init() { sections = append(sections, tokensSection, tokenSection, agentsSection) }
-
 var tokensSection = Section{
 	Path: tokensPath, Title: "API tokens", Group: Agents,
 	Page: func(r *Request) (templ.Component, error) {
