@@ -7,8 +7,13 @@ import (
 	"lurker/internal/fault"
 )
 
-// maxQueued bounds the rows that wait for the writer, and so the size of one transaction.
-const maxQueued = 8192
+const (
+	// maxQueued bounds the rows that wait for the writer, and so the size of one transaction. Larger ones
+	// are hardly cheaper, and set the program's peak memory.
+	maxQueued = 2048
+	// maxHeld bounds them while storage fails.
+	maxHeld = 8192
+)
 
 // job is an entry, or a change for which somebody waits.
 type job struct {
@@ -65,7 +70,7 @@ func (q *queue) put(j job) error {
 	switch {
 	case q.closed():
 		return errClosed
-	case q.failure != nil && (j.change != nil || q.weight >= maxQueued):
+	case q.failure != nil && (j.change != nil || q.weight >= maxHeld):
 		for _, m := range j.Messages {
 			q.lost[place{m.NetworkID, m.Target}]++
 		}
