@@ -80,7 +80,7 @@ func (im *importer) sift(p *pass) error {
 	for _, m := range p.lines {
 		row := rivals.take(m)
 		if row != nil && finishes(m, row) {
-			if m.ID = row.ID; row.BufferID == 0 { // Another copy has brought it in this batch.
+			if m.ID, p.anchor = row.ID, row.ID; row.BufferID == 0 { // Another copy has brought it in this batch.
 				*row = *m
 			} else {
 				tally.outdated, row = append(tally.outdated, row), nil
