@@ -133,6 +133,9 @@ func (t *txn) bufferFor(m *Message) (buffer *Buffer, err error) {
 		buffer, err = t.buffer(m.NetworkID, m.Target)
 	} else {
 		buffer, err = t.track(bufferByKey(t, m.NetworkID, m.OutsideKey))
+		if buffer == nil && err == nil {
+			buffer, err = t.adopt(m)
+		}
 		if buffer != nil && buffer.Name != m.Target {
 			err = t.rename(buffer, m.Target)
 		}

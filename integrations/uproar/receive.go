@@ -93,7 +93,7 @@ func (c *conn) onCreate(ctx context.Context, event api.Event) error {
 	if m.ID == "" || m.ChannelID == "" || c.seen.has(m.ID) {
 		return nil
 	}
-	return c.accept(ctx, m, c.settle(m))
+	return c.accept(ctx, m, nil)
 }
 
 // accept stores a new message behind any history that its place lacks.
@@ -115,6 +115,9 @@ func (c *conn) accept(ctx context.Context, m api.Message, from *post) error {
 func (c *conn) store(ctx context.Context, p place, m api.Message, how arrival) error {
 	if stored, err := c.host.Stored(p.ID, m.ID); stored != nil || err != nil || c.seen.has(m.ID) {
 		return err
+	}
+	if how.post == nil && !how.isHistory {
+		how.post = c.settle(p, m)
 	}
 	expiry := c.expiry(ctx, p, m, how.isHistory)
 	if c.seen.add(m.ID); !expiry.IsZero() && expiry.Before(time.Now()) {

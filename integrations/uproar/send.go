@@ -164,8 +164,7 @@ func (c *conn) post(p post) error {
 }
 
 // settle returns the unanswered post that has made a message, if there is one.
-func (c *conn) settle(m api.Message) *post {
-	where, _ := c.directory.place(m.ChannelID)
+func (c *conn) settle(where place, m api.Message) *post {
 	self := c.directory.self()
 	at := slices.IndexFunc(c.unsettled, func(p post) bool { return p.ChannelID == m.ChannelID && p.Content == m.Content })
 	if at < 0 || m.UserID != self && self != "" && !where.Masked {

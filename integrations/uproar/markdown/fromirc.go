@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -80,17 +79,13 @@ func fromIRC(line string, escape func(string) string) string {
 		before, after, _ := strings.Cut(run, body)
 		style.Monospace = style.Monospace && !strings.Contains(body, "`")
 		wanted, kept := marks(style), 0
-		for kept < len(open) && open[kept] != "`" && slices.Contains(wanted, open[kept]) {
+		for kept < min(len(open), len(wanted)) && open[kept] == wanted[kept] && open[kept] != "`" {
 			kept++
 		}
 		closeTo(kept)
 		out.WriteString(gap + before)
-		for _, mark := range wanted {
-			if !slices.Contains(open, mark) {
-				open = append(open, mark)
-				out.WriteString(mark)
-			}
-		}
+		out.WriteString(strings.Join(wanted[kept:], ""))
+		open = wanted
 		if !style.Monospace {
 			body = escape(body)
 		}
@@ -102,8 +97,9 @@ func fromIRC(line string, escape func(string) string) string {
 }
 
 var (
-	word    = regexp.MustCompile(`\S+`)
-	mention = regexp.MustCompile(`[\pL\pN]?@[\pL\pN_.-]*`)
+	word     = regexp.MustCompile(`\S+`)
+	brackets = regexp.MustCompile(`\[(\\?\[)+`) // as in a mention by id
+	mention  = regexp.MustCompile(`[\pL\pN]?@[\pL\pN_.-]*`)
 )
 
 // Defuse keeps Markdown from notifying anybody but single members, by a space without width after each other @.
@@ -113,7 +109,7 @@ func Defuse(content string, isMember func(username string) bool) string {
 		if isURL {
 			harmless = "%40"
 		}
-		word = strings.NewReplacer("[[", "[\u200b[", `[\[`, "[\u200b\\[").Replace(word) // the form of a mention by id
+		word = brackets.ReplaceAllStringFunc(word, func(run string) string { return strings.ReplaceAll(run, "[", "[\u200b") })
 		return mention.ReplaceAllStringFunc(word, func(match string) string {
 			before, after, _ := strings.Cut(match, "@")
 			name := strings.TrimRight(strings.ToLower(after), ".-")
