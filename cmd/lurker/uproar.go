@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,13 +24,21 @@ func uproarMinute() time.Duration {
 	return minute
 }
 
+// noBotURL comes before the errors that would repeat an argument, and with it a token.
+func noBotURL(_ *cobra.Command, args []string) error {
+	if strings.Contains(strings.Join(args, " "), "/api/bots/") {
+		return errors.New("the bot URL holds a secret, so it goes on standard input: use --bot-url-stdin")
+	}
+	return nil
+}
+
 func (a *app) uproarCommand() *cobra.Command {
 	link := &cobra.Command{
 		Use: "link USER NETWORK", Short: "Make an Uproar bot one of a user's networks, and print its id",
 		Long: `Try an Uproar bot's URL, add the bot as a network, and print its id. For a bot that is linked already, change
 what the flags name, and keep its history. With both secrets on standard input, the URL comes first.`,
 		Example: "  lurker uproar link ada uproar --bot-url-stdin",
-		Args:    arguments(2, 2), ValidArgsFunction: a.completeUser,
+		Args:    cobra.MatchAll(noBotURL, arguments(2, 2)), ValidArgsFunction: a.completeUser,
 	}
 	f := link.Flags()
 	withURL := f.Bool("bot-url-stdin", false, "read the URL https://uproar.chat/api/bots/ID/TOKEN from standard input")

@@ -67,7 +67,7 @@ func TestSettingsPage(t *testing.T) {
 	page.AwaitTextIn("[role=alert]", "relayed already")
 	rig.Equal(t, boxes(), []bool{true, true})
 
-	page.ClickText("Allow writes beyond the core tools")
+	page.Click("[name=all-writes]")
 	page.Fill("[name=read-token]", b.ReadToken)
 	page.ClickText("Save")
 	page.AwaitText("Forget the stored read token")
