@@ -279,7 +279,7 @@ func ircLines(setup *ircSetup) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if setup.Fingerprint != "" {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<p class=\"muted\">A client that cannot pin a fingerprint needs a certificate from an authority, which the admin can set.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<p class=\"muted\">Only the lines for WeeChat and irssi pin the self-signed certificate. Another client must offer to trust it, or else needs one from an authority, which the admin can set.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
