@@ -79,7 +79,7 @@ func RightsFields(r *Request, rights accounts.Rights) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = Check(r, Field{Name: "ask", Label: "Ask me before every write",
-			Hint: "You see the exact text and target, and approve or deny it here."}, rights.Ask).Render(ctx, templ_7745c5c3_Buffer)
+			Hint: "You see the exact text and target, and approve or deny it in the browser."}, rights.Ask).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -62,7 +62,7 @@ func (s *Store) AddActivity(user int64, a *Activity, perMinute int) (wait time.D
 			return err
 		}
 		if oldest != 0 {
-			wait, a.State, a.Error, a.ErrorMessage = time.UnixMilli(oldest+1).Add(time.Minute).Sub(a.Time), Throttled, "", ""
+			wait, a.State, a.Error, a.ErrorMessage = time.UnixMilli(oldest).Add(time.Minute).Sub(a.Time), Throttled, "", ""
 			repeated, err := sqlite.First(tx, sqlite.Value[bool], `SELECT 1 FROM (SELECT credential, state, time FROM activity
 				WHERE user = ? ORDER BY id DESC LIMIT 100) WHERE credential = ? AND state = 'throttled' AND time >= ?`, user, a.Credential, oldest)
 			if repeated || err != nil {

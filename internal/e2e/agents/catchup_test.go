@@ -19,7 +19,9 @@ func spoken(entry rig.JSON) (lines []string) {
 	return lines
 }
 
-func ago(span time.Duration) string { return "@time=" + irctext.FormatTime(time.Now().Add(-span)) + " " }
+func ago(span time.Duration) string {
+	return "@time=" + irctext.FormatTime(time.Now().Add(-span)) + " "
+}
 
 func TestCatchUp(t *testing.T) {
 	s := boot(t)

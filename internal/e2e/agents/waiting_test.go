@@ -59,6 +59,10 @@ func TestAskAndWaitForTheAnswer(t *testing.T) {
 	s.play(":pia PRIVMSG #tea :not this")
 	s.irc.Send(":otto PRIVMSG wren :in a new conversation")
 	rig.Equal(t, finish().Texts(), []string{"in a new conversation"})
+	finish = s.Begin("wait_for_messages", "cursor", s.cursor(), "nick", "quinn")
+	s.play(":pia PRIVMSG #tea :not this")
+	s.irc.Send(":quinn PRIVMSG #tea :by nick")
+	rig.Equal(t, finish().Texts(), []string{"by nick"})
 }
 
 func TestWaitMissesNothingInAFloodOrAcrossRestarts(t *testing.T) {
