@@ -49,21 +49,23 @@ func (s *Store) EachNews(news News, visit func(*Message) bool) error {
 	if len(news.Buffers) == 0 {
 		return nil
 	}
-	query, id, args := selectMessages+`WHERE `, `m.id`, []any{}
-	if news.Nick != "" {
-		query, id, args = selectIndexed+`WHERE search MATCH ? AND `, `search.rowid`, []any{s.filterExpression(&Search{Nicks: []string{news.Nick}})}
-	}
+	condition, args := isNews+`AND `, []any{news.Buffers[0]}
 	if news.Flags != 0 { // Spelled out, since SQLite picks a partial index only by the query's text.
-		query += fmt.Sprintf(`m.flags & %d AND `, news.Flags)
+		condition += fmt.Sprintf(`m.flags & %d AND `, news.Flags)
 	}
 	if len(news.Buffers) == 1 {
-		query, args = query+`m.buffer = ? AND `, append(args, news.Buffers[0])
+		condition += `m.buffer = ? AND `
 	} else { // The plus keeps SQLite from gathering all rows through the buffers' index, only to sort them.
 		list, _ := json.Marshal(news.Buffers)
-		query, args = query+`+m.buffer IN (SELECT value FROM json_each(?)) AND `, append(args, string(list))
+		condition, args[0] = condition+`+m.buffer IN (SELECT value FROM json_each(?)) AND `, string(list)
 	}
-	return sqlite.Each(s.db.Reader, s.scanShown, visit, query+isNews+`AND `+id+` > ? AND `+id+` <= ? ORDER BY `+id,
-		append(args, news.After, news.Last)...)
+	within := everything.after(news.After)
+	within.lastID = news.Last
+	if news.Nick == "" {
+		return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+condition+inSpan+`ORDER BY m.id`, append(args, within.args()...)...)
+	}
+	query, args := selectCandidates(s.filterExpression(&Search{Nicks: []string{news.Nick}}), within, "ASC", condition, args...)
+	return sqlite.Each(s.db.Reader, s.scanShown, visit, query, args...)
 }
 
 // EachMention visits the mentions in a stretch of all buffers, newest first, until visit returns false.

@@ -175,10 +175,8 @@ func (m *Message) Alerts() bool {
 }
 
 const (
-	messageColumns = `m.id, m.buffer, b.network, b.name, m.time, m.type, m.flags, m.nick, m.userhost, m.text, m.msgid, m.extra`
-	selectMessages = `SELECT ` + messageColumns + ` FROM messages m CROSS JOIN buffers b ON b.id = m.buffer `
-	selectIndexed  = `SELECT ` + messageColumns + ` FROM search CROSS JOIN messages m ON m.id = search.rowid
-		CROSS JOIN buffers b ON b.id = m.buffer `
+	columnsAfterID = `m.buffer, b.network, b.name, m.time, m.type, m.flags, m.nick, m.userhost, m.text, m.msgid, m.extra`
+	selectMessages = `SELECT m.id, ` + columnsAfterID + ` FROM messages m CROSS JOIN buffers b ON b.id = m.buffer `
 )
 
 func scanMessage(rows *sql.Rows) (*Message, error) {

@@ -127,6 +127,7 @@ func (s *Store) MessageByMsgID(buffer int64, msgid string) (*Message, error) {
 }
 
 func byMsgID(db sqlite.Querier, buffer int64, msgid string) (*Message, error) {
-	return sqlite.First(db, scanMessage, selectIndexed+`WHERE search MATCH ? AND m.buffer = ? AND m.msgid = ?
-		ORDER BY search.rowid DESC LIMIT 1`, quote(string(appendMsgIDTerm(nil, buffer, msgid))), buffer, msgid)
+	query, args := selectCandidates(quote(string(appendMsgIDTerm(nil, buffer, msgid))), everything, "DESC",
+		`m.buffer = ? AND m.msgid = ? AND `, buffer, msgid)
+	return sqlite.First(db, scanMessage, query, args...)
 }

@@ -91,8 +91,8 @@ func (s *Store) candidates(expression string, within span, oldest bool, visit fu
 	if expression == "" {
 		return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+inSpan+`ORDER BY m.id `+order, within.args()...)
 	}
-	return sqlite.Each(s.db.Reader, s.scanShown, visit, selectIndexed+`WHERE search MATCH ? AND search.rowid BETWEEN ? AND ?
-		AND m.time >= ? AND m.time < ? ORDER BY search.rowid `+order, append([]any{expression}, within.args()...)...)
+	query, args := selectCandidates(expression, within, order, "")
+	return sqlite.Each(s.db.Reader, s.scanShown, visit, query, args...)
 }
 
 func (s *Store) filterExpression(search *Search) string {
@@ -123,6 +123,7 @@ func (search *Search) accepts(m *Message, casemap irctext.Casemap) bool {
 	spoke := func(nick string) bool { return same(nick, m.Nick) || same(nick, m.RelayedBy) }
 	return isSearchable(m) &&
 		(len(search.Networks) == 0 || slices.Contains(search.Networks, m.NetworkID)) &&
+		(len(search.Buffers) == 0 || slices.Contains(search.Buffers, m.BufferID)) &&
 		(len(search.Nicks) == 0 || slices.ContainsFunc(search.Nicks, spoke)) &&
 		!slices.ContainsFunc(search.Query.NotFrom, spoke) &&
 		!slices.ContainsFunc(search.Query.NotIn, func(target string) bool { return same(target, m.Target) }) &&

@@ -21,7 +21,10 @@ type Store struct {
 	db     *sqlite.DB
 	queue  *queue
 	naming atomic.Pointer[naming]
-	lastID int64 // owned by the writer
+
+	// Owned by the writer.
+	lastID    int64
+	unindexed int // roughly: a restart or a rollback leaves it too low
 
 	importing chan struct{} // held by the one import that runs
 }

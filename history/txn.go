@@ -2,7 +2,6 @@ package history
 
 import (
 	"database/sql"
-	"strconv"
 	"strings"
 	"time"
 
@@ -148,26 +147,7 @@ func (t *txn) flush() error {
 	}
 	messages := t.unindexed
 	t.unindexed = nil
-	return t.index(`INSERT INTO search (rowid, terms) SELECT CAST(key AS INTEGER), value FROM json_each(?)`, messages)
-}
-
-// index runs one statement over a JSON object of ids and terms, because FTS5 writes a new segment
-// after each statement. Terms hold nothing that JSON would escape.
-func (t *txn) index(statement string, messages []*Message) error {
-	object := []byte{'{'}
-	for _, m := range messages {
-		if m.terms == "" && m.MsgID == "" {
-			continue
-		}
-		object = append(strconv.AppendInt(append(object, '"'), m.ID, 10), `":"`...)
-		object = append(appendTerms(object, m), `",`...)
-	}
-	if len(object) == 1 {
-		return nil
-	}
-	object[len(object)-1] = '}'
-	_, err := t.Exec(statement, string(object))
-	return err
+	return t.addToIndex(messages)
 }
 
 func (t *txn) finish() error {
