@@ -3,15 +3,10 @@ package history
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"slices"
 	"time"
 
 	"lurker/internal/sqlite"
 )
-
-// deleteStep is how many rows are deleted in one transaction, during which new lines wait.
-const deleteStep = 250
 
 // Retention says how long the lines of a network or of one buffer are kept. A buffer's own rule
 // overrides its network's, and without either everything is kept.
@@ -91,43 +86,4 @@ func (s *Store) Clear(ctx context.Context, id int64) (int, error) {
 		return count, err
 	}
 	return count, s.shrink(ctx)
-}
-
-// deleteWhere deletes the rows of a buffer that meet a condition, in steps between which logging goes on.
-func (s *Store) deleteWhere(ctx context.Context, buffer int64, within span, condition string, args ...any) (count int, err error) {
-	for {
-		messages, err := changeValue(ctx, s, func(t *txn) (*[]*Message, error) {
-			messages, err := sqlite.All(t, scanMessage, selectMessages+`WHERE m.buffer = ? AND `+inSpan+condition+` ORDER BY m.id LIMIT ?`,
-				slices.Concat([]any{buffer}, within.args(), args, []any{deleteStep})...)
-			if len(messages) > 0 && err == nil {
-				err = t.remove(messages)
-			}
-			return &messages, err
-		})
-		if err != nil {
-			return count, err
-		}
-		if count += len(*messages); len(*messages) < deleteStep {
-			return count, nil
-		}
-		within = within.after((*messages)[deleteStep-1].ID)
-	}
-}
-
-// shrink gives the file's free pages back, a few megabytes at a time, and empties its WAL. With them
-// go the last copies of deleted lines.
-func (s *Store) shrink(ctx context.Context) error {
-	const step = 1000
-	free, err := sqlite.First(s.db.Reader, sqlite.Value[int], `PRAGMA freelist_count`)
-	for ; free > 0 && err == nil; free -= step {
-		err = s.change(ctx, func(t *txn) error {
-			// The statement frees one page for each row that is read.
-			_, err := sqlite.All(t, func(*sql.Rows) (any, error) { return nil, nil }, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, step))
-			return err
-		})
-	}
-	if err != nil {
-		return err
-	}
-	return s.db.EmptyWAL(ctx)
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,7 +22,7 @@ var (
 )
 
 // BenchmarkImport gives the same chat to a running server live, as ZNC's and WeeChat's logs, and as an export.
-// It reports the rate, and the peak memory of the server and of the command.
+// It reports the rate, the peak memory of the server and of the command, and how long a live line waited at most.
 //
 //	make build && LURKER_BIN=$PWD/bin/lurker go test ./internal/bench -tags sqlite_fts5 -run '^$' -bench Import -benchtime 1x
 func BenchmarkImport(b *testing.B) {
@@ -45,6 +47,7 @@ func BenchmarkImport(b *testing.B) {
 		b.Run("first", func(b *testing.B) { s.command(b, imported, args...) })
 		b.Run("again", func(b *testing.B) { s.command(b, known, args...) })
 		b.Run("export", func(b *testing.B) { s.command(b, "", "export", "ada", archive) })
+		b.Run("retention", func(b *testing.B) { s.command(b, "Deleted", "retention", "set", "ada", "net", "1d") })
 	})
 	b.Run("archive", func(b *testing.B) {
 		newImportStage(b).command(b, "Imported", "import", "lurker", "ada", "net", archive)
@@ -139,16 +142,29 @@ func (s *importStage) measure(b *testing.B, work func()) {
 // command measures a command, whose output must hold want.
 func (s *importStage) command(b *testing.B, want string, args ...string) {
 	s.measure(b, func() {
-		cmd, peak := s.Command(args...), 0.0
+		cmd, peak, wait := s.Command(args...), 0.0, time.Duration(0)
 		process := rig.Spawn(b, cmd)
 		// The exit status has a peak too, but Linux starts it at this process's own.
-		for ; !process.Exited(); time.Sleep(10 * time.Millisecond) {
-			peak = max(peak, peakMemory(cmd))
+		for tick := 1; !process.Exited(); tick++ {
+			time.Sleep(10 * time.Millisecond)
+			if peak = max(peak, peakMemory(cmd)); tick%25 == 0 {
+				wait = max(wait, s.timeLiveLine())
+			}
 		}
 		rig.Equal(b, process.Wait(), 0, process.Output())
 		rig.Contains(b, process.Output(), want)
 		b.ReportMetric(peak, "command-MB")
+		b.ReportMetric(float64(wait.Milliseconds()), "wait-ms")
 	})
+}
+
+func (s *importStage) timeLiveLine() time.Duration {
+	sent, text := time.Now(), rand.Text()
+	s.irc.Send(":pia PRIVMSG wren :" + text)
+	for !slices.Contains(s.Call("recent_messages", "target", "pia", "limit", 1).Texts(), text) {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return time.Since(sent)
 }
 
 func peakMemory(cmd *exec.Cmd) (megabytes float64) {

@@ -1,0 +1,123 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"lurker/internal/sqlite"
+)
+
+// The words of a deleted line can leave the index in two ways. Cutting them out costs as much as storing 50 lines.
+// Marking them is cheap, but the whole index must then be rewritten. So a deletion starts with the first way, and
+// changes to the second once it has cost about as much as that rewrite.
+
+// How much is done in one transaction, during which new lines wait.
+const (
+	cutStep  = 100  // lines
+	markStep = 2000 // lines
+	pageStep = 500
+)
+
+// deleteWhere deletes the rows of a buffer that meet a condition, in steps between which logging goes on.
+// [Store.shrink] must follow.
+func (s *Store) deleteWhere(ctx context.Context, buffer int64, within span, condition string, args ...any) (count int, err error) {
+	for {
+		messages, err := changeValue(ctx, s, func(t *txn) (*[]*Message, error) {
+			messages, err := t.deleteSome(selectMessages+`WHERE m.buffer = ? AND `+inSpan+condition, slices.Concat([]any{buffer}, within.args(), args))
+			return &messages, err
+		})
+		if err != nil || len(*messages) == 0 {
+			return count, err
+		}
+		count, within = count+len(*messages), within.after((*messages)[len(*messages)-1].ID)
+	}
+}
+
+// deleteSome deletes and returns the first rows of a query.
+func (t *txn) deleteSome(query string, args []any) ([]*Message, error) {
+	mark, err := sqlite.First(t, sqlite.Value[bool], `SELECT total(marked) > 0
+		OR total(lines) > (SELECT page_count FROM pragma_page_count) / 8 FROM deletions`)
+	if err != nil {
+		return nil, err
+	}
+	step, remove := cutStep, t.remove
+	if mark {
+		step, remove = markStep, t.removeByMarking
+	}
+	messages, err := sqlite.All(t, scanMessage, query+` ORDER BY m.id LIMIT ?`, append(args, step)...)
+	if len(messages) == 0 || err != nil {
+		return nil, err
+	}
+	if err := remove(messages); err != nil {
+		return nil, err
+	}
+	_, err = t.Exec(`INSERT INTO deletions (lines, marked) VALUES (?, ?)`, len(messages), mark)
+	return messages, err
+}
+
+func (t *txn) removeByMarking(messages []*Message) error {
+	const setCutting = `INSERT INTO search (search, rank) VALUES ('secure-delete', ?)`
+	if _, err := t.Exec(setCutting, 0); err != nil {
+		return err
+	}
+	if err := t.remove(messages); err != nil {
+		return err
+	}
+	_, err := t.Exec(setCutting, 1)
+	return err
+}
+
+// shrink removes the last copies of deleted lines: from the index, the file's free pages and its WAL.
+func (s *Store) shrink(ctx context.Context) error {
+	if err := s.purgeIndex(ctx); err != nil {
+		return err
+	}
+	free, err := sqlite.First(s.db.Reader, sqlite.Value[int], `PRAGMA freelist_count`)
+	for ; free > 0 && err == nil; free -= pageStep {
+		err = s.change(ctx, func(t *txn) error {
+			// The statement frees one page for each row that is read.
+			_, err := sqlite.All(t, func(*sql.Rows) (any, error) { return nil, nil }, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pageStep))
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return s.db.EmptyWAL(ctx)
+}
+
+// purgeIndex rewrites the index if words in it are marked, also by a deletion that was interrupted.
+func (s *Store) purgeIndex(ctx context.Context) error {
+	var last int64
+	var marked bool
+	err := s.db.Reader.QueryRow(`SELECT coalesce(max(id), 0), total(marked) > 0 FROM deletions`).Scan(&last, &marked)
+	// A negative count starts a merge of all segments, and a positive one goes on with it.
+	for pages := -pageStep; marked && err == nil; pages = pageStep {
+		var more *bool
+		if more, err = changeValue(ctx, s, func(t *txn) (*bool, error) { return t.mergeIndex(pages) }); err == nil {
+			marked = *more
+		}
+	}
+	if last == 0 || err != nil {
+		return err
+	}
+	return s.change(ctx, func(t *txn) error {
+		_, err := t.Exec(`DELETE FROM deletions WHERE id <= ?`, last)
+		return err
+	})
+}
+
+// mergeIndex reports whether there was anything to merge, which FTS5 tells only by the count of changed rows.
+func (t *txn) mergeIndex(pages int) (*bool, error) {
+	before, err := sqlite.First(t, sqlite.Value[int64], `SELECT total_changes()`)
+	if err == nil {
+		_, err = t.Exec(`INSERT INTO search (search, rank) VALUES ('merge', ?)`, pages)
+	}
+	if err != nil {
+		return nil, err
+	}
+	worked, err := sqlite.First(t, sqlite.Value[bool], `SELECT total_changes() - ? > 1`, before)
+	return &worked, err
+}

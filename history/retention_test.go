@@ -1,0 +1,37 @@
+package history_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lurker/history"
+	"lurker/internal/rig"
+)
+
+func TestExpiryErasesAllButBookmarks(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "history.db")
+	store, err := history.Open(t.Context(), path)
+	rig.Check(t, err)
+	defer store.Close()
+	m := &model{store, 1}
+	log := []history.Record{{Time: modelEpoch, Text: "saved", Flags: history.Bookmarked}}
+	for n := range 3000 {
+		log = append(log, history.Record{Time: modelEpoch, Text: fmt.Sprint("zebrawood ", n)})
+	}
+	m.importLog(t, log, len(log), false)
+	rig.Check(t, m.SetRetention(t.Context(), history.Retention{NetworkID: 1, Days: 30}))
+	deleted, err := m.Expire(t.Context(), modelEpoch.AddDate(0, 0, 30))
+	rig.Check(t, err)
+	rig.Equal(t, len(deleted), 0, "on the last day")
+
+	_, err = m.Expire(t.Context(), modelEpoch.AddDate(0, 0, 31))
+	rig.Check(t, err)
+	rig.Equal(t, m.teaTexts(t), []string{"saved"})
+	file, err := os.ReadFile(path)
+	rig.Check(t, err)
+	rig.Equal(t, strings.Contains(string(file), "ebrawood"), false)
+}
