@@ -39,9 +39,13 @@ func TestServerConformance(t *testing.T) {
 	b.AwaitText("#tea", "a resource to read")
 	endpoint := signedIn(t, b.Product)
 	for _, revision := range revisions {
-		report := d.finish(d.start(d.npm("conformance"), "server", "--url", endpoint, "--suite", "all",
-			"--spec-version", revision, "--expected-failures", d.path("needs-fixtures.yaml")))
-		rig.Contains(t, report, "✓ tools-list", "✓ resources-list", "✓ dns-rebinding-protection")
+		suite := d.start(d.npm("conformance"), "server", "--url", endpoint, "--suite", "all",
+			"--spec-version", revision, "--expected-failures", d.path("needs-fixtures.yaml"))
+		// On a busy machine, the whole suite takes longer than any one wait may.
+		for printed := ""; !suite.Exited(); printed = suite.Output() {
+			rig.Eventually(t, "the next scenario", func() bool { return suite.Exited() || suite.Output() != printed })
+		}
+		rig.Contains(t, d.finish(suite), "✓ tools-list", "✓ resources-list", "✓ dns-rebinding-protection")
 	}
 }
 
