@@ -29,6 +29,8 @@ type IntegrationHost interface {
 	Buffer(outsideKey string) (*history.Buffer, error)
 	// Stored returns the message that such a buffer has under a msgid, or nil.
 	Stored(outsideKey, msgid string) (*history.Message, error)
+	// Reactions returns the rows that react to a stored message.
+	Reactions(*history.Message) ([]*history.Message, error)
 }
 
 var _ IntegrationHost = (*host)(nil)
@@ -61,6 +63,10 @@ func (h *host) Stored(outsideKey, msgid string) (*history.Message, error) {
 		return nil, err
 	}
 	return h.store.MessageByMsgID(buffer.ID, msgid)
+}
+
+func (h *host) Reactions(to *history.Message) ([]*history.Message, error) {
+	return h.store.Reactions(to)
 }
 
 // DriverValue reads what a network's driver keeps under a key.

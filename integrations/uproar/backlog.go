@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/integrations/uproar/api"
 )
@@ -37,6 +38,10 @@ func (c *conn) fetchHistory(ctx context.Context, id, before string) error {
 	}
 	if more && p.Fetched {
 		c.remark(p, history.Create, fmt.Sprintf("Messages may be missing here: only the last %d since %s were fetched", len(messages), p.Gap.UTC().Format(time.RFC822)))
+	}
+	if !p.Fetched && len(messages) > 0 {
+		join := &history.Message{NetworkID: c.host.NetworkID(), OutsideKey: p.ID, Target: p.Name, MsgID: firstJoin(p)}
+		c.host.Emit(&link.Event{Revisions: []*history.Revision{{Of: join, Delete: true}}})
 	}
 	for _, m := range messages { // The DM gets its name before its buffer is made.
 		p = c.meet(p, m.User)

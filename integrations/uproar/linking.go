@@ -75,13 +75,10 @@ func (d *Driver) Link(ctx context.Context, c *bouncer.Caller, linking Linking) (
 
 func (d *Driver) try(ctx context.Context, client *api.Client) error {
 	defer client.HTTP.CloseIdleConnections()
-	if wait := client.Read.Delay(1); wait > d.patience() {
-		return declined(api.Limited(wait))
-	}
-	if present, err := client.Events(ctx, ""); err != nil {
+	if err := client.Probe(ctx, time.Now().Add(d.patience())); api.Failure(err).IsLimit() {
+		return declined(err)
+	} else if err != nil {
 		return fault.Invalid("the bot URL does not work: %s", explain(err))
-	} else if present.Cursor == "" {
-		return fault.Invalid("the bot URL does not work: that server does not answer as Uproar does")
 	}
 	if client.ReadToken == "" {
 		return nil

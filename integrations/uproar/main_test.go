@@ -22,18 +22,20 @@ const general = "#tea-house/general"
 type stage struct {
 	*rig.Bouncer
 	*fake
-	t       *testing.T
+	t       testing.TB
 	visitor *rig.Visitor
 	// mayBeLimited is set by a test that brings about a 429 on purpose.
 	mayBeLimited bool
 }
 
 // prepare sets a stage without linking the bot or starting lurker.
-func prepare(t *testing.T, q quirks) *stage { return prepareAt(t, *minute, q) }
+func prepare(t testing.TB, q quirks) *stage { return prepareAt(t, *minute, q) }
 
-func prepareAt(t *testing.T, minute time.Duration, q quirks) *stage {
+func prepareAt(t testing.TB, minute time.Duration, q quirks) *stage {
 	t.Helper()
-	t.Parallel()
+	if test, isTest := t.(*testing.T); isTest {
+		test.Parallel()
+	}
 	s := &stage{fake: newFake(t, minute, q), Bouncer: &rig.Bouncer{Product: rig.New(t)}, t: t}
 	s.Env = append(s.Env, "LURKER_TEST_UPROAR_MINUTE="+minute.String())
 	s.Run("user", "add", "ada", "--password-stdin")
@@ -56,7 +58,7 @@ func (s *stage) boot() *stage {
 	return s
 }
 
-func boot(t *testing.T, q quirks) *stage { return prepare(t, q).boot() }
+func boot(t testing.TB, q quirks) *stage { return prepare(t, q).boot() }
 
 func (s *stage) link() {
 	s.t.Helper()

@@ -2,8 +2,8 @@ package uproar_test
 
 import (
 	"fmt"
-	"os"
 	"testing"
+	"time"
 
 	"lurker/internal/rig"
 	"lurker/internal/rig/browser"
@@ -16,19 +16,6 @@ func (s *stage) open(path string) *browser.Page {
 	page.Press("Enter")
 	page.AwaitGone("[name=password]")
 	return page
-}
-
-func shoot(page *browser.Page, name string) { //SHOT
-	if os.Getenv("SHOTS") == "" {
-		return
-	}
-	page.Resize(1280, 1500)
-	page.Screenshot(fmt.Sprint("/tmp/uproar-shots/", name, "-wide.png"))
-	page.Resize(390, 1900)
-	page.ColorScheme("dark")
-	page.Screenshot(fmt.Sprint("/tmp/uproar-shots/", name, "-phone.png"))
-	page.ColorScheme("light")
-	page.Resize(1280, 800)
 }
 
 func TestSettingsPage(t *testing.T) {
@@ -51,7 +38,6 @@ func TestSettingsPage(t *testing.T) {
 	page.Fill("[name=url]", b.botURL()+"x")
 	page.ClickText("Link bot")
 	page.AwaitTextIn("[role=alert]", "does not take the bot's token")
-	shoot(page, "empty")
 	page.Fill("[name=url]", b.botURL())
 	page.ClickText("Link bot")
 	page.AwaitText("1 channel")
@@ -78,7 +64,6 @@ func TestSettingsPage(t *testing.T) {
 	b.with(func() { b.Paused = true })
 	b.dropSockets()
 	page.AwaitText("the bot is paused on Uproar")
-	shoot(page, "linked")
 	page.Phone()
 	page.CheckFits()
 	page.CheckAccessibility()
@@ -87,4 +72,44 @@ func TestSettingsPage(t *testing.T) {
 	page.ClickText("Unlink")
 	page.AwaitText("uproar is unlinked")
 	rig.Equal(t, b.Caller.Call("list_networks").Strings("#.name"), []string{"net"})
+}
+
+func TestChatInTheBrowser(t *testing.T) {
+	s := prepare(t, quirks{})
+	s.say(s.bob, s.general, "from last week", "created_at", time.Now().AddDate(0, 0, -7))
+	s.boot()
+	question := s.say(s.alice, s.general, "**green** or ||black||?\n```\nsteep(3)\n```")
+	page := s.open(fmt.Sprint("/m/", s.AwaitRow(general, `nick=="alice"`).Get("id").Int()))
+	page.AwaitTextIn("#rows", "from last week")
+	page.AwaitTextIn("#members", "bob")
+
+	s.say(s.bob, s.general, "green, "+mention(s.bot), "reply_to", question.id)
+	page.AwaitTextIn(".row.mention .quote", "green or")
+	s.react("reaction_add", s.bob, question, "👍")
+	page.AwaitTextIn("#rows", "👍 1")
+	page.ClickTextIn("#rows", "👍 1")
+	page.AwaitTextIn("#rows", "👍 2")
+	rig.Equal(t, s.executed("react"), []object{{"action": "react", "message_id": question.id, "emoji": "👍"}})
+	s.say(newBot("CI"), s.general, "", "attachments", []object{{"url": "/uploads/pot.png", "filename": "pot.png"}},
+		"embeds", []object{{"title": "Build 12", "description": "*passed*", "fields": []object{{"name": "time", "value": "3 min"}}}})
+	page.Await(`#rows a[href$="/uploads/pot.png"]`)
+	page.AwaitTextIn("#rows", "│ Build 12\n│ passed\n│ time: 3 min")
+
+	typo, doomed := s.say(s.alice, s.general, "oolnog"), s.say(s.alice, s.general, "regretted")
+	page.AwaitTextIn("#rows", "regretted")
+	s.edit(typo, "oolong")
+	s.delete(doomed)
+	page.AwaitTextIn("#rows", "edited")
+	page.AwaitJS(`![...document.querySelectorAll("#rows .text")].some(e => /oolnog|regretted/.test(e.innerText))`)
+	page.Fill("#entry", "pouring now")
+	page.Press("Enter")
+	s.awaitPosts(s.general, "pouring now")
+	page.AwaitTextIn(".row.self", "pouring now")
+
+	page.Fill("#entry", "/query alice") // This makes a buffer before Uproar has a DM for it.
+	page.Press("Enter")
+	page.AwaitTextIn("h1", "alice")
+	s.say(s.alice, s.addChannel(&channel{peer: s.alice}), "psst")
+	page.AwaitTextIn("#rows", "psst")
+	rig.Equal(t, s.Buffers(), []string{general, "alice"})
 }

@@ -165,10 +165,15 @@ func (c *conn) onDelete(ctx context.Context, event api.Event) error {
 	id := cmp.Or(about.MessageID, about.ID)
 	c.seen.add(id) // Its creation may be on a later page.
 	p, row, err := c.stored(ctx, about.ChannelID, id)
-	if row != nil {
-		line := c.noticeAbout(p, row, "[deleted: the message of "+row.Time.Format("2 Jan 15:04 MST")+"]")
-		c.host.Emit(&link.Event{Revisions: []*history.Revision{{Of: row, Delete: true}}, Line: line})
+	if row == nil {
+		return err
 	}
+	reactions, err := c.host.Reactions(row)
+	removal := &link.Event{Line: c.noticeAbout(p, row, "[deleted: the message of "+row.Time.Format("2 Jan 15:04 MST")+"]")}
+	for _, doomed := range append(reactions, row) {
+		removal.Revisions = append(removal.Revisions, &history.Revision{Of: doomed, Delete: true})
+	}
+	c.host.Emit(removal)
 	return err
 }
 

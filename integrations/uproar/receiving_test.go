@@ -82,6 +82,12 @@ func TestPullStandsInUntilTheSocketIsBack(t *testing.T) {
 	s.awaitSaid(general, "alice polled")
 	s.State().Want(`{"connected":true}`)
 
+	s.mayBeLimited = true
+	s.exhaust("read")
+	s.say(s.bob, s.addChannel(&channel{peer: s.bob}), "after the wait")
+	s.awaitSaid("bob", "bob after the wait")
+	rig.Equal(t, s.refusedForRate(), []string{"read"})
+
 	s.with(func() { s.SocketCap, s.FiltersPull = 0, true })
 	s.awaitSocket()
 	s.say(s.alice, s.general, "streamed")
@@ -130,6 +136,7 @@ func TestLinkingFetchesRecentHistory(t *testing.T) {
 	s.AwaitText(general, "old 59")
 	s.say(s.bob, s.general, "new")
 	s.awaitSaid(general, append(numbered("alice old %d", 60)[10:], "bob new")...)
+	s.History(general).At("0").Want(`{"text":"old 10"}`) // No row of today stands before it.
 	s.awaitSaid("bob", "bob an old secret", "Wren my old answer")
 	rig.Equal(t, s.Search("secret"), []string{"an old secret"})
 
@@ -144,9 +151,12 @@ func TestEditsAndDeletesChangeHistoryAndSearch(t *testing.T) {
 	s.AwaitText(general, "sencha").Want(`{"id":%d,"edited":true,"msgid":%q}`, id, m.id)
 	rig.Equal(t, s.Search("oolong"), nil)
 	rig.Equal(t, s.Search("sencha"), []string{"sencha"})
+	s.react("reaction_add", s.bob, m, "🍵")
+	s.AwaitRow(general, `type=="reaction"`)
 	s.delete(m)
 	s.awaitSaid(general)
 	s.awaitPull()
+	rig.Omits(t, s.History(general).Raw, "reaction")
 	rig.Equal(t, s.Search("sencha"), nil)
 }
 

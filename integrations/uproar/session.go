@@ -174,13 +174,10 @@ const fullPull = 20
 func (c *conn) pull(ctx context.Context, full int) error {
 	for {
 		page, err := c.api.Events(ctx, c.cursor.Value)
-		switch failure := api.Failure(err); {
-		case failure.IsLimit():
-			continue // The next read waits for as long as Uproar has asked.
-		case failure.Status == http.StatusBadRequest && c.cursor.Value != "":
+		if api.Failure(err).Status == http.StatusBadRequest && c.cursor.Value != "" {
 			c.directory.markGap(c.cursor.At)
 			return c.startCursor(ctx)
-		case err != nil:
+		} else if err != nil {
 			return err
 		}
 		for _, event := range inOrder(page.Events) {

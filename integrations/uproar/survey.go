@@ -184,6 +184,11 @@ func (c *conn) changePlace(id string, edit func(*place)) (changed place) {
 // mark records the bot's own coming or going. IRC clients learn of that from the list of channels.
 func (c *conn) mark(p place, kind history.Type, text string) {
 	row := c.row(p, kind, text)
-	row.Nick = c.Status().Nick
+	if row.Nick = c.Status().Nick; kind == history.Join && !p.Fetched {
+		row.MsgID = firstJoin(p)
+	}
 	c.host.Emit(&link.Event{Messages: []*history.Message{row}})
 }
+
+// firstJoin is the msgid of the row that makes a channel's buffer, and that gives way to older history.
+func firstJoin(p place) string { return p.ID + "/join" }

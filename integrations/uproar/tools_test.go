@@ -38,6 +38,10 @@ func TestToolsAreOnlyForTheToolset(t *testing.T) {
 	confined := s.MCP("ada", "read-write", "--toolset", "uproar", "--only", "up/"+general)
 	rig.Omits(t, confined.RPC("tools/call", "name", "uproar_get_mentions").Body, "ran")
 	rig.Equal(t, s.called("get_mentions"), nil)
+
+	late := rig.NewMCP(t, s.URL, s.Run("token", "create", "ada", "late", "--scope", "read"))
+	s.Run("token", "edit", "ada", "late", "--toolset", "uproar")
+	rig.Equal(t, late.Tools(), reader.Tools())
 }
 
 func TestFindTools(t *testing.T) {

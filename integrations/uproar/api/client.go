@@ -20,7 +20,7 @@ const (
 	timeout   = 15 * time.Second // of each request, after its wait for the budgets
 )
 
-// Client makes one bot's requests. It never repeats one by itself.
+// Client makes one bot's requests. It never repeats a write by itself.
 type Client struct {
 	Bot
 	*Budgets
@@ -69,7 +69,7 @@ func (c *Client) do(ctx context.Context, r request, result any) error {
 	defer response.Body.Close()
 	body, err := c.read(response, r.budget)
 	if err == nil && result != nil && json.Unmarshal([]byte(body), result) != nil {
-		return &Error{Text: "what came back is not of the documented form", Sent: true}
+		return errMalformed
 	}
 	return err
 }
@@ -125,16 +125,31 @@ func (c *Client) Execute(ctx context.Context, action Action, result any) error {
 	}
 	err := c.do(ctx, request{url: c.url(c.Token), body: action, budget: budget, deadline: time.Now()}, result)
 	if Failure(err).Status == http.StatusNotFound { // That is also the answer to a bad token, which a read tells apart.
-		if why := c.do(ctx, request{url: c.url("events"), bearer: c.Token, budget: c.Read, deadline: time.Now()}, nil); Failure(why).IsRevoked() {
+		if why := c.Probe(ctx, time.Now()); Failure(why).IsRevoked() {
 			return why
 		}
 	}
 	return err
 }
 
+// Probe tries the token, unless the budget has no room by the deadline.
+func (c *Client) Probe(ctx context.Context, deadline time.Time) error {
+	var present Events
+	err := c.do(ctx, request{url: c.url("events"), bearer: c.Token, budget: c.Read, deadline: deadline}, &present)
+	if err == nil && present.Cursor == "" {
+		return errMalformed
+	}
+	return err
+}
+
+// get reads something, and waits for as long as the rate limits ask.
 func get[T any](ctx context.Context, c *Client, path string, query url.Values) (result T, err error) {
-	err = c.do(ctx, request{url: c.url(path) + "?" + query.Encode(), bearer: c.Token, budget: c.Read}, &result)
-	return result, err
+	for {
+		err = c.do(ctx, request{url: c.url(path) + "?" + query.Encode(), bearer: c.Token, budget: c.Read}, &result)
+		if !Failure(err).IsLimit() {
+			return result, err
+		}
+	}
 }
 
 // list reads a server's channels or members. Only their MCP forms are documented to come in pages, so it

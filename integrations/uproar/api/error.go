@@ -29,6 +29,8 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("Uproar says: %s (%d)", e.Text, e.Status)
 }
 
+var errMalformed = &Error{Text: "what came back is not of the documented form", Sent: true}
+
 // Failure returns the [Error] in err, or an empty one.
 func Failure(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {

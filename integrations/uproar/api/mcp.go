@@ -89,7 +89,7 @@ func (c *Client) CallTool(ctx context.Context, call Call) (result Result, err er
 	if err != nil {
 		return result, err
 	} else if json.Unmarshal(result.Raw, &result) != nil {
-		return result, &Error{Text: "what came back is not the result of a tool", Sent: true}
+		return result, errMalformed
 	}
 	if said := refusal(http.StatusTooManyRequests, nil, result.Text()); result.IsError && said.RetryAfter > 0 {
 		if said.Text == "MCP rate limit exceeded" {
