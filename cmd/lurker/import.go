@@ -252,7 +252,9 @@ func (run *importRun) importLines(ctx context.Context) error {
 		return nil
 	}
 	tallies, err := importLines.Call(ctx, run.user, run.dryRun)
-	if bar.clear(); err != nil {
+	if bar.clear(); err != nil && run.dryRun {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("%w\nThe lines so far are kept, and the same command goes on from there", cmp.Or(context.Cause(ctx), err))
 	}
 	return run.report.print(tallies, run.dryRun)

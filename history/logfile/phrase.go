@@ -55,7 +55,7 @@ func says(kind history.Type, template string) phrase {
 			pattern, p.fields = pattern+"("+fields[names[i][1]].pattern+")", append(p.fields, names[i][1])
 		}
 	}
-	p.pattern = regexp.MustCompile(pattern + "$")
+	p.pattern = regexp.MustCompile(pattern + `\s*$`)
 	return p
 }
 

@@ -145,6 +145,13 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 	}
 }
 
+func TestSpacesAfterEventsChangeNothing(t *testing.T) {
+	for _, s := range samples {
+		got := mustRead(t, s.format, folder(t, s.path, strings.ReplaceAll(s.text, "\n", "  \n")))
+		rig.Equal(t, strings.Fields(strings.Join(got.lines, " ")), strings.Fields(strings.Join(s.want, " ")), s.format)
+	}
+}
+
 func TestBadLinesAreSkippedWithTheirPlace(t *testing.T) {
 	got := mustRead(t, "znc", folder(t, "home/#tea/2026-03-04.log", "[09:15:00] <otto> one\r\n\r\n[09:1\r\n[09:15:02] <\r\n"+
 		"[09:15:03] <otto> "+strings.Repeat("x", 200_000)+"\r\n[09:15:04] <otto> two\r\n[09:15:05] <ot",

@@ -37,6 +37,26 @@ func export(t *testing.T, p *rig.Product) (path, manifest, messages string) {
 	return path, manifest, messages
 }
 
+func TestImportOfSettingsAddsAndSkipsWhatItCannot(t *testing.T) {
+	t.Parallel()
+	p := rig.Prepare(t, nowhere).Product
+	archive := func(account string) string {
+		var content bytes.Buffer
+		w := zip.NewWriter(&content)
+		rig.Check(t, w.AddFS(os.DirFS(folder(t, "manifest.json", `{"format":"lurker-export","version":1,`+account+`}`))))
+		rig.Check(t, w.Close())
+		return folder(t, "ada.zip", content.String())
+	}
+	p.Run("import", "lurker", "ada", "*", archive(`"preferences":{"highlights":["tea"],"browser":{"theme":"dark"}},"networks":[{"name":"net"}]`))
+	_, stderr, code := p.Try("", "import", "lurker", "ada", "*", archive(`"preferences":{"highlights":["tea","cake"],"browser":{"theme":"light"}},
+		"networks":[{"name":"odd","url":"gopher://127.0.0.1:1"},{"name":"work","url":"`+nowhere+`","nick":"robin","channels":["#desk"]}]`))
+	rig.Equal(t, code, 1)
+	rig.Contains(t, stderr, `the network "odd" is left out`, "add it yourself")
+	_, manifest, _ := export(t, p)
+	rig.ParseJSON(t, "the manifest", manifest).Want(`{"preferences":{"highlights":["tea","cake"],"browser":{"theme":"dark"}},
+		"networks":[{"name":"net","nick":"wren"},{"name":"work","nick":"robin","channels":["#desk"]}]}`)
+}
+
 func TestExportAndImportGiveTheSameBack(t *testing.T) {
 	t.Parallel()
 	irc := rig.NewServer(t, rig.ServerConfig{Caps: "server-time message-tags sasl=PLAIN"})
