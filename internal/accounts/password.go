@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -34,6 +35,9 @@ var hashing sync.Mutex
 func derive(password string, salt []byte, memory, passes uint32) string {
 	hashing.Lock()
 	defer hashing.Unlock()
+	// A hash is several times the rest of the heap. Left to the collector, a few logins would double the process.
+	debug.FreeOSMemory()
+	defer debug.FreeOSMemory()
 	key := argon2.IDKey([]byte(password), salt, passes, memory, 1, 32)
 	encode := base64.RawStdEncoding.EncodeToString
 	return hashVersion + fmt.Sprintf(costFormat, memory, passes) + "$" + encode(salt) + "$" + encode(key)
