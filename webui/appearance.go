@@ -24,8 +24,8 @@ var options = []option{
 	{"size", "Text size", []Choice{{"medium", "Medium"}, {"small", "Small"}, {"large", "Large"}}},
 	{"font", "Font of messages", []Choice{{"sans", "Proportional"}, {"mono", "Monospaced"}}},
 	{"clock", "Clock", []Choice{{"h23", "24 hours"}, {"h12", "12 hours"}}},
-	{"presence", "Joins, parts and nick changes", []Choice{{"fold", "Fold them"}, {"show", "Show each"}, {"hide", "Hide them"}}},
-	{"typing", "Tell others when I am typing", []Choice{{"on", "Where the network can"}, {"off", "Never"}}},
+	{"presence", "Joins and parts", []Choice{{"fold", "Fold them"}, {"show", "Show each"}, {"hide", "Hide them"}}},
+	{"typing", "Typing notices", []Choice{{"on", "Send them"}, {"off", "Send none"}}},
 }
 
 var appearanceSection = Section{

@@ -14,7 +14,7 @@ import { absorb, emit, isAttentive, shownBuffer, state, storageKey, when } from 
 import { openSwitcher } from "./switcher.js";
 
 const app = find("#app");
-const hasKeyboard = matchMedia("(pointer: fine)");
+const byTouch = matchMedia("(pointer: coarse)");
 let visits = 0;
 
 const announceView = () => tell("view", { buffer: state.shown, visible: isAttentive() });
@@ -65,7 +65,7 @@ async function route() {
   setDrawer(false);
   emit(buffer ? "shown" : "changed", { message });
   if (failure) noteError(failure);
-  if (hasKeyboard.matches && !find("#panel").contains(document.activeElement)) focusComposer();
+  if (!byTouch.matches && !find("#panel").contains(document.activeElement)) focusComposer();
 }
 
 /** @param {string} path */

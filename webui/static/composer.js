@@ -62,7 +62,7 @@ function setDraft(buffer, text) {
 function setReply(row) {
   replyTo = row?.dataset.id;
   replying.hidden = !row;
-  find("span", replying).textContent = row ? `Replying to ${row.dataset.nick}: ${find(".text", row).textContent}` : "";
+  find("span", replying).textContent = row ? `Replying to ${row.dataset.nick}: ${find(".words", row).textContent}` : "";
 }
 
 /**

@@ -20,6 +20,8 @@ let shown;
 let opener = null;
 /** @type {WeakMap<Element, Args>} What each element last asked for; an older answer is dropped. */
 const asked = new WeakMap();
+/** @type {WeakMap<Element, string>} The HTML that each block of the panel came as. */
+const sources = new WeakMap();
 
 /**
  * @param {HTMLElement} element
@@ -74,6 +76,7 @@ async function open(args) {
     noteError(content[0].textContent);
     return;
   }
+  blocksOf(content[1]);
   panel.replaceChildren(...content);
   panel.hidden = false;
   (panel.querySelector("[autofocus]") ? find("[autofocus]", panel) : find("h2", panel)).focus();
@@ -90,24 +93,30 @@ export function close() {
   return wasOpen;
 }
 
-/** @param {Element} field */
-const isEdited = (field) => field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value !== field.defaultValue && !field.matches("[type=checkbox]") : false;
+/** @param {ParentNode} within */
+const textFields = (within) => /** @type {HTMLInputElement[]} */ (findAll("textarea, input:not([type])", within));
 
-/** Shows the panel's present state, and keeps what the user has opened and typed. */
+/** @param {Element} body */
+function blocksOf(body) {
+  for (const block of body.children) if (!sources.has(block)) sources.set(block, block.outerHTML);
+  return [...body.children];
+}
+
+/** Replaces the blocks that the server now renders otherwise, unless the user is writing in them. */
 async function refresh() {
   if (!shown || panel.hidden || shown.panel === "search" || shown.panel === "directory") return;
   const content = await fetchFor(panel, (shown = { ...shown }));
-  if (!content || content.length === 1 || !shown) return;
-  const controls = () => findAll("input, textarea, button, summary, h2", panel).filter((control) => !control.closest("[data-load]"));
-  const [old, outcome, top] = [controls(), panel.querySelector(".outcome"), find(".body", panel).scrollTop];
-  const focused = old.findIndex((control) => control === document.activeElement);
-  const opened = findAll("details[open]", panel).map(({ id }) => id);
-  panel.replaceChildren(...content);
-  for (const id of opened) panel.querySelector(`#${id}`)?.setAttribute("open", "");
-  controls().forEach((control, at) => old[at] && isEdited(old[at]) && old[at].outerHTML.split(" ")[1] === control.outerHTML.split(" ")[1] && control.replaceWith(old[at]));
-  if (outcome) panel.append(outcome);
-  controls()[focused]?.focus();
-  find(".body", panel).scrollTop = top;
+  if (!content?.[1] || !shown) return;
+  const body = panel.children[1];
+  const old = blocksOf(body);
+  const focused = old.findIndex((block) => block.contains(document.activeElement));
+  const blocks = blocksOf(content[1]).map((block, at) => {
+    const isEdited = old[at]?.tagName === block.tagName && textFields(old[at]).some((field) => field.value !== field.defaultValue);
+    return old.find((other) => sources.get(other) === sources.get(block)) ?? (isEdited ? old[at] : block);
+  });
+  for (const block of old) if (!blocks.includes(block)) block.remove();
+  blocks.forEach((block, at) => block === body.children[at] || body.insertBefore(block, body.children[at] ?? null));
+  if (focused >= 0 && !old[focused].isConnected) findAll("summary, input[type=checkbox], button", blocks[focused] ?? body)[0]?.focus();
   watch();
 }
 
@@ -122,10 +131,14 @@ async function act(control, action) {
   panel.querySelector(".outcome")?.remove();
   const done = make("p", { class: "callout good", role: "status" }, "Done.");
   const outcome = await action().then(() => done, problem);
-  if (control instanceof HTMLFormElement && outcome === done) control.reset();
+  if (panel.hidden) return outcome !== done && noteError(outcome.textContent);
+  for (const field of outcome === done ? textFields(control) : []) field.value = field.defaultValue = control.dataset.op ? field.value : "";
   outcome.classList.add("outcome");
-  if (shown) panel.append(outcome);
+  panel.append(outcome);
+  const list = control.closest("details")?.querySelector("[data-load]");
+  if (list instanceof HTMLElement) fill(list, JSON.parse(list.dataset.load ?? ""));
   await refresh();
+  if (control instanceof HTMLInputElement) control.checked = control.defaultChecked;
 }
 
 on("click", "[data-panel]", (button) => {
