@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +72,9 @@ func TestChatWithASecondClient(t *testing.T) {
 	page.AwaitTextIn(page.rowOf("the brown one")+" .chips", "👍 1")
 	page.act("which pot?", "React")
 	page.ClickTextIn("#actions", "🎉")
-	otto.AwaitMention(":wren TAGMSG #tea", "+draft/react=🎉")
+	rig.Eventually(t, "otto gets the reaction", func() bool {
+		return slices.ContainsFunc(otto.Lines(":wren TAGMSG #tea"), func(l rig.Line) bool { return l.Tags["+draft/react"] == "🎉" })
+	})
 	page.AwaitTextIn(page.rowOf("which pot?")+" .chips", "🎉 1")
 
 	for _, step := range [][2]string{
@@ -192,9 +195,9 @@ func TestTwoTabs(t *testing.T) {
 	second.Await("[data-op=note]")
 	first.ClickText("Save the note")
 	second.AwaitJS(`document.querySelector("[data-op=note] textarea").value === "likes oolong"`)
-	b.OK("set_nick_note", "nick", "otto", "note", "and sencha")
+	b.Call("set_nick_note", "nick", "otto", "note", "and sencha")
 	first.AwaitJS(`document.querySelector("[data-op=note] textarea").value === "and sencha"`)
-	b.OK("set_relay_bot", "nick", "otto", "marked", true)
+	b.Call("set_relay_bot", "nick", "otto", "marked", true)
 	second.AwaitTextIn(second.rowOf("through the bridge"), "via otto")
 	rig.Equal(t, second.Text(second.rowOf("through the bridge")+" .who"), "pia")
 	first.Await("[name=marked]:checked")

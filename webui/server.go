@@ -42,11 +42,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 	if s.PublicURL != nil {
 		_ = s.origins.AddTrustedOrigin(s.PublicURL.String()) // The configuration has checked its form.
 	}
-	listed := map[string]bool{}
-	s.Sections = slices.DeleteFunc(slices.Concat(sections, s.Sections), func(section Section) bool {
-		defer func() { listed[section.Path] = true }()
-		return listed[section.Path]
-	})
+	s.Sections = slices.Concat(sections, s.Sections)
 	slices.SortStableFunc(s.Sections, func(a, b Section) int { return cmp.Compare(a.Group, b.Group) })
 	for _, section := range s.Sections {
 		mux.Handle(section.Path, s.SignedIn(section.serve))
