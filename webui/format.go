@@ -72,6 +72,18 @@ func formatted(text string, marks []bool) templ.Component {
 	})
 }
 
+// excerpt returns the start of a text without its formatting. What was hidden in its own background stays hidden.
+func excerpt(text string, length int) string {
+	var plain strings.Builder
+	for style, run := range irctext.Spans(text) {
+		if colour := hexColour(style.Foreground); colour != "" && colour == hexColour(style.Background) {
+			run = "(spoiler)"
+		}
+		plain.WriteString(run)
+	}
+	return irctext.Truncate(plain.String(), length)
+}
+
 func styled(text string, style irctext.Style, marked bool) string {
 	html := templ.EscapeString(text)
 	for _, effect := range []struct {
@@ -94,14 +106,20 @@ func styled(text string, style irctext.Style, marked bool) string {
 }
 
 func colourAttribute(name, colour string) string {
-	if len(colour) != len("rrggbb") {
-		number, err := strconv.Atoi(colour)
-		if err != nil || number >= len(palette) {
-			return ""
-		}
-		colour = palette[number]
+	if colour = hexColour(colour); colour == "" {
+		return ""
 	}
 	return " data-" + name + `="#` + colour + `"`
+}
+
+// hexColour returns a colour as rrggbb, or "" for the default.
+func hexColour(colour string) string {
+	if len(colour) == len("rrggbb") {
+		return colour
+	} else if number, err := strconv.Atoi(colour); err == nil && number < len(palette) {
+		return palette[number]
+	}
+	return ""
 }
 
 // palette is IRC's numbered colours.

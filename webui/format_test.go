@@ -27,6 +27,10 @@ func TestFormatted(t *testing.T) {
 	}
 }
 
+func TestExcerptKeepsSpoilers(t *testing.T) {
+	rig.Equal(t, excerpt("it was \x0301,1the kettle\x03, \x034really", 80), "it was (spoiler), really")
+}
+
 func FuzzFormatted(f *testing.F) {
 	for _, seed := range []string{"\x02<b>\x034,5\"x\x16", "http://)))", "https://a.example/'>\x1f<", "\x04zzzzzz,123456"} {
 		f.Add(seed)

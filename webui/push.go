@@ -119,7 +119,7 @@ func notificationsOf(c *bouncer.Caller, event *bouncer.Event) (all []notificatio
 		} else if buffer, err := c.Buffer(m.BufferID); err != nil || buffer.Muted || buffer.Kind == history.Server {
 			continue
 		}
-		n := notification{m.Nick, irctext.Truncate(irctext.Strip(m.Text), 300), permalink(m), fmt.Sprint("buffer-", m.BufferID)}
+		n := notification{m.Nick, excerpt(m.Text, 300), permalink(m), fmt.Sprint("buffer-", m.BufferID)}
 		if !m.Is(history.Direct) {
 			n.Title += " in " + m.Target
 		}

@@ -15,7 +15,6 @@ import (
 
 	"lurker/bouncer"
 	"lurker/history"
-	"lurker/internal/irctext"
 )
 
 func permalink(m *history.Message) string { return "/m/" + strconv.FormatInt(m.ID, 10) }
@@ -29,6 +28,7 @@ func rowClass(m *history.Message) string {
 		{history.Presence.Has(m.Type), " presence"},
 		{!history.Chat.Has(m.Type), " event"},
 		{m.Is(history.Self), " self"},
+		{m.IsUnread(), " news"},
 		{m.Is(history.Mention), " mention"},
 		{m.Is(history.Bookmarked), " saved"},
 	} {
@@ -185,9 +185,9 @@ func row(m, parent *history.Message) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var9 string
-				templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(irctext.Truncate(irctext.Strip(m.Text), 32)).Resolve(ctx)
+				templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(excerpt(m.Text, 32)).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `rows.templ`, Line: 63, Col: 62}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `rows.templ`, Line: 63, Col: 38}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 				if templ_7745c5c3_Err != nil {
@@ -244,9 +244,9 @@ func row(m, parent *history.Message) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(irctext.Truncate(irctext.Strip(parent.Text), 160))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(excerpt(parent.Text, 160))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `rows.templ`, Line: 67, Col: 135}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `rows.templ`, Line: 67, Col: 111}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {

@@ -214,12 +214,14 @@ function settle() {
 /** @param {import("./state.js").Update} update */
 function apply(update) {
   if (loading) return loading.held.push(update);
-  if (update.stale) return reload();
-  if (!update.rows && !update.revised && !update.deleted) return;
+  const revisions = parseRows(update.revised);
+  const changed = [...revisions.map(({ id }) => id), ...(update.deleted ?? [])];
+  if (update.stale || changed.some((id) => list.querySelector(`.quote[href="/m/${id}"]`))) return reload();
+  if (!update.rows && changed.length === 0) return;
   log.ariaLive = "polite";
   steadily(() => {
     if (!hasNewer) append(parseRows(update.rows));
-    for (const revised of parseRows(update.revised)) {
+    for (const revised of revisions) {
       const at = rows.findIndex(({ id }) => id === revised.id);
       if (at < 0) continue;
       const hadFocus = rows[at].element.contains(document.activeElement);

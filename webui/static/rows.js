@@ -22,7 +22,7 @@ export class Row {
     this.parent = Number(parent);
     this.reaction = reaction;
     this.isPresence = element.classList.contains("presence");
-    this.isNews = !element.matches(".event, .self");
+    this.isNews = element.classList.contains("news");
     this.unfolded = false;
     /** @type {HTMLElement | undefined} */
     this.lead = undefined;
