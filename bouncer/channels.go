@@ -99,9 +99,10 @@ func (c *Caller) Join(ctx context.Context, network int64, channel, key string) (
 	key = cmp.Or(key, n.stored.Load().Memory.Channel(status.Support.Casemap, channel).Key)
 	outcome, err = c.writeLines(ctx, d, strings.TrimSpace("JOIN "+channel+" "+key))
 	for _, reply := range outcome.Replies {
-		if reply.Command == "JOIN" {
+		switch reply.Command {
+		case "JOIN":
 			return reply.Param(0), outcome, nil // Some servers refuse first and forward after.
-		} else if reply.Command == "470" {
+		case "470":
 			channel = reply.Param(2)
 		}
 	}
