@@ -8,6 +8,9 @@ import (
 	"lurker/internal/irctext"
 )
 
+// KeyringNick signs the keyring's remarks. No server allows it, so nobody can fake them.
+const KeyringNick = "*e2e"
+
 // Encrypter is a link that can encrypt channels, with the keys of [Host.Keyring].
 type Encrypter interface {
 	// Exchange runs work between two lines, so that the keys which it sends keep their order with messages.

@@ -1,12 +1,14 @@
 package listener
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"lurker/internal/irctext"
@@ -203,7 +205,7 @@ func TestAPasteIsPacedAndComplete(t *testing.T) {
 	rig.Equal(t, strings.ReplaceAll(strings.Join(sent[60:], ""), "PRIVMSG #tea ", ""), long)
 }
 
-func TestAClientThatStopsReadingIsDropped(t *testing.T) {
+func TestAClientThatStopsReadingSlowsNobody(t *testing.T) {
 	s := boot(t, rig.ServerConfig{Caps: "message-tags"})
 	stuck, err := net.Dial("tcp", s.addr)
 	rig.Check(t, err)
@@ -216,9 +218,19 @@ func TestAClientThatStopsReadingIsDropped(t *testing.T) {
 	s.irc.Write(strings.Repeat("@+x="+strings.Repeat("x", 4000)+" :otto!o@h TAGMSG #tea\r\n", 4000))
 	s.play(":otto PRIVMSG #tea :still here")
 	rig.Equal(t, c.texts(), "still here")
-	rig.Eventually(t, "the drop", func() bool { return strings.Contains(s.Log(), "i/o timeout") })
-	_, _ = io.Copy(io.Discard, stuck)
 	rig.Equal(t, s.attach("ada/net@stuck", "server-time").texts(), "still here")
+}
+
+func TestAClientThatStopsReadingIsDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		go fmt.Fprint(theirs, "PING unread\r\n")
+		server, start := new(Server), time.Now()
+		newClient(t.Context(), server, ours, server.lobby.enter(ours)).run()
+		rig.Equal(t, time.Since(start), writeTimeout+lingerTime)
+		_, err := theirs.Read(make([]byte, 1))
+		rig.Equal(t, errors.Is(err, io.EOF), true, err)
+	})
 }
 
 func TestAutoAway(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/irc.v4"
 
+	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/internal/irctext"
 )
@@ -132,6 +133,9 @@ func (c *client) sendChat(l line, row *history.Message) {
 
 // sendText sends a PRIVMSG or NOTICE, in several lines if it came from somewhere with fewer limits than IRC.
 func (c *client) sendText(l line, remarks string) {
+	if l.source == link.KeyringNick { // Its remarks name the browser's command.
+		l.setParam(1, strings.ReplaceAll(l.param(1), " /e2e ", " /msg "+link.KeyringNick+" "))
+	}
 	text := l.param(1)
 	room := c.status.Support.LineLength() - len(": ") - len(l.source) - len(l.command) - len(" ") - len(l.params[0]) - len(" :")
 	if remarks == "" && len(text) <= room && irctext.IsOneLine(text) {

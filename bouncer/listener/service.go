@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lurker/bouncer"
+	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
@@ -36,6 +37,9 @@ func (c *client) onServiceChat(r *request, target, text string) error {
 		c.send(line{source: c.mask(), command: r.Command, params: []string{target, text}})
 	}
 	if _, _, isCTCP := irctext.CTCP(text); r.Command == "PRIVMSG" && !isCTCP {
+		if strings.EqualFold(target, link.KeyringNick) {
+			text = "e2e " + text
+		}
 		c.runService(r, target, text)
 	}
 	return nil

@@ -78,8 +78,8 @@ func (t *turn) onRequest(ch *channel, from Contact, h *handshake) {
 	case ch.Mode == Normal:
 		if s.request = (&heldRequest{h, t.now}); s.Access != Asking {
 			s.Access, t.unsaved = Asking, true
-			t.prompt(ch, "%s asks to read you here. Their words are %q. Answer with: e2e accept %s, or: e2e decline %[3]s",
-				peer, peer.Key.Words(), peer.Nick)
+			t.prompt(ch, "%s asks to read you here. Their words are %q. Answer with: /e2e accept %s, or: /e2e decline %[3]s",
+				peer, peer.Key.Words(), ch.Name+" "+peer.Nick)
 		}
 	}
 }
@@ -181,7 +181,7 @@ func (t *turn) pin(ch *channel, c Contact) *Peer {
 		}
 		return peer
 	case len(t.state.Peers) >= maxPeers:
-		t.complain(ch, Person{}, "Ignored a key exchange from %s: %d people are known already. Make room with: e2e forget NICK all", c.Nick, maxPeers)
+		t.complain(ch, Person{}, "Ignored a key exchange from %s: %d people are known already. Make room with: /e2e forget NICK all", c.Nick, maxPeers)
 	default:
 		peer = &Peer{Contact: c}
 		t.state.Peers, t.unsaved = append(t.state.Peers, peer), true
@@ -193,7 +193,7 @@ func (t *turn) pin(ch *channel, c Contact) *Peer {
 func (t *turn) noteChange(ch *channel, c Contact) {
 	if !slices.ContainsFunc(t.state.Changes, func(known Contact) bool { return known.ID() == c.ID() }) {
 		t.state.Changes, t.unsaved = newest(append(t.state.Changes, c), maxChanges), true
-		t.prompt(ch, "Warning: %s. No keys are exchanged until you have checked with them, and answered: e2e reverify %s", t.state.describe(c), c.Nick)
+		t.prompt(ch, "Warning: %s. No keys are exchanged until you have checked with them, and answered: /e2e reverify %s", t.state.describe(c), c.Nick)
 	}
 }
 

@@ -15,9 +15,6 @@ import (
 	"lurker/internal/irctext"
 )
 
-// remarkNick signs the keyring's remarks. No server allows it, so nobody can fake them.
-const remarkNick = "*e2e"
-
 // Servers have many commands that speak to a channel (WALLCHOPS, RELAYMSG, aliases), so these are the ones
 // that do not. Their topics and reasons have no encrypted form.
 var channelCommands = []string{"JOIN", "PART", "MODE", "TOPIC", "KICK", "REMOVE", "INVITE", "KNOCK", "NAMES", "WHO",
@@ -222,7 +219,7 @@ func (l keyLink) Tell(channel, text string, needsAnswer bool) {
 	if ch := l.find(channel); ch != nil {
 		channel = ch.name
 	}
-	in := &incoming{time: time.Now(), Message: &irc.Message{Prefix: &irc.Prefix{Name: remarkNick}, Command: "NOTICE", Params: []string{channel, text}}}
+	in := &incoming{time: time.Now(), Message: &irc.Message{Prefix: &irc.Prefix{Name: link.KeyringNick}, Command: "NOTICE", Params: []string{channel, text}}}
 	m := in.record(history.Channel, channel, history.Notice, text)
 	if m.Placement, in.event.Line = history.OrServer, in.Message; needsAnswer {
 		m.Flags |= history.Mention

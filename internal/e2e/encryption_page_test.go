@@ -42,7 +42,7 @@ func TestEncryptionInTheChatView(t *testing.T) {
 	enter("/e2e on")
 	page.Await("#locked")
 	enter("oolong at dawn")
-	page.AwaitTextIn("#rows", "asks to read you")
+	page.AwaitTextIn("#rows", "/e2e accept #tea otto")
 	page.AwaitText("Keys that wait for your decision: 1")
 	enter("/e2e accept otto")
 	page.AwaitNoText("Keys that wait")

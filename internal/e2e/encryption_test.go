@@ -176,8 +176,8 @@ func TestEncryptionFromAnIRCClient(t *testing.T) {
 	agent.AwaitMention("", "log in with your password")
 	otto.say("oolong?")
 	client.Await(":otto PRIVMSG #tea :oolong?")
-	client.AwaitMention(":*e2e NOTICE #tea", "asks to read you")
-	client.Send("PRIVMSG *lurker :e2e accept #tea otto")
+	client.AwaitMention(":*e2e NOTICE #tea", "/msg *e2e accept #tea otto")
+	client.Send("PRIVMSG *e2e :accept #tea otto")
 	client.AwaitMention("", "Accepted otto")
 
 	client.Send("PRIVMSG #tea :\x01ACTION pours oolong\x01", "PRIVMSG kit,#tea :oolong", "NOTICE #tea :oolong", "PRIVMSG #TEA :oolong!")
