@@ -17,7 +17,7 @@ const maxMissedMentions = 200
 type Missed struct {
 	*history.Buffer
 	history.Stretch
-	Lines, Alerts int
+	history.Counts
 }
 
 // Digest is what has been missed everywhere.
@@ -45,18 +45,21 @@ func (c *Caller) CatchUp(cursor int64, since time.Time) (digest Digest, err erro
 	}
 	digest.Cursor = max(cursor, headOf(buffers))
 	byMarkers := cursor == 0 && since.IsZero()
+	stretch := history.Stretch{After: cursor, Last: headOf(buffers), Since: since}
+	var counts map[int64]history.Counts
+	if !byMarkers {
+		if counts, err = store.CountNews(stretch); err != nil {
+			return digest, err
+		}
+	}
 	for _, b := range buffers {
-		missed := Missed{Buffer: b, Stretch: history.Stretch{After: cursor, Last: b.LastID, Since: since}}
+		missed := Missed{b, stretch, counts[b.ID]}
 		if byMarkers {
 			missed.After, missed.Lines, missed.Alerts = b.ReadID, b.Unread, b.Mentions
-		} else if b.Kind != history.Server && b.LastID > cursor && !b.LastTime.Before(since) {
-			if missed.Lines, missed.Alerts, err = store.CountNews(b.ID, missed.Stretch); err != nil {
-				return digest, err
-			}
 		}
 		if missed.Lines > 0 && b.Kind == history.DM {
 			digest.DMs = append(digest.DMs, missed)
-		} else if missed.Lines > 0 {
+		} else if missed.Lines > 0 && b.Kind == history.Channel {
 			digest.Channels = append(digest.Channels, missed)
 		}
 	}

@@ -24,16 +24,25 @@ func (s *Store) spanIn(stretch Stretch) (span, error) {
 	return within.after(stretch.After).before(stretch.Last + 1), err
 }
 
-// CountNews returns how many lines of a stretch of a buffer others have said, and how many of those alert.
-func (s *Store) CountNews(buffer int64, stretch Stretch) (lines, alerts int, err error) {
+// Counts are how many lines others have said, and how many of those alert.
+type Counts struct{ Lines, Alerts int }
+
+// CountNews counts a stretch by buffer. It makes one pass, since the buffers' rows share the same pages.
+func (s *Store) CountNews(stretch Stretch) (map[int64]Counts, error) {
 	within, err := s.spanIn(stretch)
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
-	_, err = sqlite.First(s.db.Reader, func(rows *sql.Rows) (struct{}, error) { return struct{}{}, rows.Scan(&lines, &alerts) },
-		fmt.Sprintf(`SELECT count(*), count(*) FILTER (WHERE m.flags & %d OR m.flags & %d AND m.type != %d)`, Mention, Direct, Notice)+
-			` FROM messages m WHERE m.buffer = ? AND `+isNews+`AND `+inSpan, append([]any{buffer}, within.args()...)...)
-	return lines, alerts, err
+	byBuffer := map[int64]Counts{}
+	var buffer int64
+	return byBuffer, sqlite.Each(s.db.Reader, func(rows *sql.Rows) (counts Counts, err error) {
+		err = rows.Scan(&buffer, &counts.Lines, &counts.Alerts)
+		return counts, err
+	}, func(counts Counts) bool {
+		byBuffer[buffer] = counts
+		return true
+	}, fmt.Sprintf(`SELECT m.buffer, count(*), count(*) FILTER (WHERE m.flags & %d OR m.flags & %d AND m.type != %d)`, Mention, Direct, Notice)+
+		` FROM messages m WHERE `+isNews+`AND `+inSpan+`GROUP BY +m.buffer`, within.args()...)
 }
 
 // News selects what others have said in some buffers, above the id After and up to Last.

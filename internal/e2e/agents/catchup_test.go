@@ -60,7 +60,7 @@ func TestCatchUp(t *testing.T) {
 func TestCatchUpSinceGoesByTheLinesTimes(t *testing.T) {
 	s := boot(t)
 	s.play(ago(3*time.Hour)+":otto PRIVMSG #tea :wren: old", ago(3*time.Hour)+":otto PRIVMSG wren :old",
-		":otto PRIVMSG #tea :new", ":otto PRIVMSG wren :new")
+		":otto PRIVMSG #tea :new", ":otto PRIVMSG wren :new", ":irc.test NOTICE wren :for the server buffer")
 	missed := s.Caller.Call("catch_up", "since", "1h").Want(`{"dms":[{"unread":1}],"mentions":[],"channels":[{"unread":1}]}`)
 	rig.Equal(t, spoken(missed.At("dms.0")), []string{"<otto> new"})
 }

@@ -41,6 +41,7 @@ func newWorld(t *testing.T) *world {
 	s.irc.On("WHOIS otto", "311 wren otto otto users.test * :Otto", "319 wren otto :#tea @#cellar", "320 wren otto :grows "+cellarMarker, "318 wren otto :End")
 	s.irc.On("LIST", "322 wren #cellar 3 :"+cellarMarker, "323 wren :End")
 	w.vault.irc.On("LIST", "322 wren #tea 3 :"+vaultMarker, "323 wren :End")
+	s.OK("whois", "nick", "otto")
 	s.play("372 wren :" + cellarMarker)
 
 	w.tools = listTools(s.token("all", "--toolset", "uproar", "--ask").Caller)
