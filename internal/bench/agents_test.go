@@ -28,9 +28,9 @@ type agentStage struct {
 	said    [2]int // in #help and elsewhere: each reads the corpus in its order
 }
 
-// chat sends lines that are spread over a span up to now, and waits until they are stored.
-func (s *agentStage) chat(b *testing.B, count int, span time.Duration) {
-	lines, start := make([]string, count), time.Now().Add(-span)
+// chat sends lines that are spread over a span from start on, and waits until they are stored.
+func (s *agentStage) chat(b *testing.B, count int, start time.Time, span time.Duration) {
+	lines := make([]string, count)
 	for i := range lines {
 		channel, place := "#help", 0
 		if i%3 == 0 {
@@ -64,15 +64,18 @@ func BenchmarkAgent(b *testing.B) {
 	irc := rig.NewServer(b, rig.ServerConfig{Caps: "server-time message-tags echo-message batch labeled-response"})
 	s := &agentStage{Bouncer: rig.Boot(b, irc.URL, "--join", strings.Join(channels, ",")), irc: irc, remarks: chat.remarks}
 	s.Caller = s.MCP("ada", "read-write", "--toolset", "assistant", "--writes-per-minute", "1000000")
-	s.play(b, ":pia PRIVMSG #help :why does my kettle whistle at night?", ":otto PRIVMSG #help :pia: descale the kettle, and the whistle stops")
-	s.chat(b, *agentLines, 30*24*time.Hour)
+	const fortnight = 14 * 24 * time.Hour
+	s.chat(b, *agentLines/2, time.Now().Add(-2*fortnight), fortnight)
+	then := "@time=" + irctext.FormatTime(time.Now().Add(-fortnight))
+	s.play(b, then+" :pia PRIVMSG #help :why does my kettle whistle at night?", then+" :otto PRIVMSG #help :pia: descale the kettle")
+	s.chat(b, *agentLines/2, time.Now().Add(-fortnight), fortnight)
 	s.play(b, ":pia PRIVMSG #tea :wren: tea at five?")
 
 	b.Run("text of 100 messages", s.measureText)
 	b.Run("time", s.timeTools)
 	s.OK("mark_read")
 	for _, nick := range []string{"otto", "pia", "quinn", "rosa", "sven"} { // a night's worth
-		s.chat(b, 400, time.Second)
+		s.chat(b, 400, time.Now(), 0)
 		s.play(b, ":"+nick+" PRIVMSG #help :wren: have you seen this before?", ":"+nick+" PRIVMSG wren :are you around? I could use a hand")
 	}
 	b.Run("job", s.measureJobs)
@@ -103,7 +106,7 @@ func (s *agentStage) measureText(b *testing.B) {
 	b.ReportMetric(float64(sizes[len(sizes)-1]), "max-bytes")
 }
 
-// timeTools runs while the whole history is unread. The waits start from its first line, and find only its last.
+// timeTools runs while the whole history is unread. The waits start from its first line, and those with a filter go on to its last.
 func (s *agentStage) timeTools(b *testing.B) {
 	for _, c := range []struct {
 		name, tool, shows string
@@ -112,7 +115,7 @@ func (s *agentStage) timeTools(b *testing.B) {
 		{"unread", "catch_up", "tea at five", nil},
 		{"31d", "catch_up", "tea at five", []any{"since", "31d"}},
 		{"31d", "channel_activity", "lastAt", s.Args("target", "#help", "since", "31d")},
-		{"any", "wait_for_messages", "kettle", []any{"cursor", 1}},
+		{"any", "wait_for_messages", `"hasMore":true`, []any{"cursor", 1}},
 		{"target", "wait_for_messages", "tea at five", []any{"cursor", 1, "target", "#tea"}},
 		{"nick", "wait_for_messages", "tea at five", []any{"cursor", 1, "nick", "pia"}},
 		{"mention", "wait_for_messages", "tea at five", []any{"cursor", 1, "mention", true}},
@@ -132,7 +135,13 @@ func (s *agentStage) measureJobs(b *testing.B) {
 		c.Send(":otto PRIVMSG wren :yes, the release is on Friday")
 		return c.Usual(line)
 	})
-	s.Call("set_nick_note", "nick", "otto", "note", "knows kettles")
+	regular, lines := "", map[string]int{}
+	for _, r := range s.remarks {
+		if lines[r.nick]++; lines[r.nick] > lines[regular] {
+			regular = r.nick
+		}
+	}
+	s.Call("set_nick_note", "nick", regular, "note", "knows kettles")
 	var calls, bytes int
 	call := func(shows, tool string, args ...any) string {
 		text := s.Caller.RPC("tools/call", "name", tool, "arguments", rig.Object(args...)).JSON(http.StatusOK).Get("result.content.0.text").Str
@@ -149,8 +158,8 @@ func (s *agentStage) measureJobs(b *testing.B) {
 			call("whistle at night", "search_messages", "query", "descale kettle", "context", 3, "format", "text")
 		}},
 		{"who is this nick", func() {
-			call("knows kettles", "whois", s.Args("nick", "otto")...)
-			call("could use a hand", "search_messages", "nick", "otto", "limit", 10, "format", "text")
+			call("knows kettles", "whois", s.Args("nick", regular)...)
+			call("10 hits", "search_messages", "nick", regular, "limit", 10, "format", "text")
 		}},
 		{"ask and wait", func() {
 			sent := call(`"confirmed":true`, "send_message", s.Args("target", "otto", "text", "is the release on?")...)
