@@ -81,10 +81,12 @@ func TestChatInTheBrowser(t *testing.T) {
 	question := s.say(s.alice, s.general, "**green** or ||black||?\n```\nsteep(3)\n```")
 	page := s.open(fmt.Sprint("/m/", s.AwaitRow(general, `nick=="alice"`).Get("id").Int()))
 	page.AwaitTextIn("#rows", "from last week")
+	page.AwaitJS(`/from last week.*New.*green/s.test(document.querySelector("#rows").innerText)`) // Fetched history is read.
 	page.AwaitTextIn("#members", "bob")
 
 	s.say(s.bob, s.general, "green, "+mention(s.bot), "reply_to", question.id)
 	page.AwaitTextIn(".row.mention .quote", "green or")
+	rig.Omits(t, page.Text(".row.mention .quote"), "black")
 	s.react("reaction_add", s.bob, question, "👍")
 	page.AwaitTextIn("#rows", "👍 1")
 	page.ClickTextIn("#rows", "👍 1")
@@ -96,11 +98,14 @@ func TestChatInTheBrowser(t *testing.T) {
 	page.AwaitTextIn("#rows", "│ Build 12\n│ passed\n│ time: 3 min")
 
 	typo, doomed := s.say(s.alice, s.general, "oolnog"), s.say(s.alice, s.general, "regretted")
-	page.AwaitTextIn("#rows", "regretted")
+	s.say(s.bob, s.general, "what?", "reply_to", doomed.id)
+	s.say(s.bob, s.general, "hm?", "reply_to", typo.id)
+	page.AwaitTextIn(".quote", "oolnog")
 	s.edit(typo, "oolong")
 	s.delete(doomed)
 	page.AwaitTextIn("#rows", "edited")
-	page.AwaitJS(`![...document.querySelectorAll("#rows .text")].some(e => /oolnog|regretted/.test(e.innerText))`)
+	page.AwaitNoText("oolnog") // in the quotes too
+	page.AwaitNoText("regretted")
 	page.Fill("#entry", "pouring now")
 	page.Press("Enter")
 	s.awaitPosts(s.general, "pouring now")

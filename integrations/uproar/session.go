@@ -61,8 +61,8 @@ func (c *conn) session() error {
 	defer chores.Wait()
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
-	if len(c.shutOut) > 0 { // It is about the last session.
-		<-c.shutOut
+	if len(c.shutOut) > 0 {
+		c.host.Log().Debug("a refusal has outlived its session", "error", <-c.shutOut)
 	}
 	var pause time.Duration
 	for first := true; ; first = false {
