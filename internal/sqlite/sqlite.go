@@ -20,7 +20,7 @@ const (
 	driver      = "lurker-sqlite"
 	maxReaders  = 4
 	busyTimeout = "5000" // milliseconds
-	// Connections close when idle, so that a quiet user holds no files or page cache.
+	// Readers close when idle, so that a quiet user holds little page cache.
 	idleTime = 30 * time.Second
 )
 
@@ -49,6 +49,8 @@ func Open(ctx context.Context, path string, files fs.FS) (*DB, error) {
 	if err := errors.Join(writerErr, readerErr); err != nil {
 		return nil, err
 	}
+	// The writer stays open and so keeps the WAL's index, which a reader could not make again on a full disk.
+	reader.SetConnMaxIdleTime(idleTime)
 	db := &DB{writer, reader}
 	if err := migrate(ctx, writer, files); err != nil {
 		db.Close()
@@ -83,7 +85,6 @@ func connect(path string, connections int, options string) (*sql.DB, error) {
 	}
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	db.SetConnMaxIdleTime(idleTime)
 	return db, nil
 }
 
