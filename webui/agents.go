@@ -31,7 +31,9 @@ var agentsSection = Section{
 		"deny": func(r *Request) (string, error) {
 			return "Denied. Nothing was done.", r.Caller.AnswerApproval(r.Context(), r.ID("id"), false)
 		},
-		"stop":   func(r *Request) (string, error) { return "All agents’ writes are stopped.", r.Caller.StopAgents(true) },
+		"stop": func(r *Request) (string, error) {
+			return "All agents’ writes are stopped.", r.Caller.StopAgents(true)
+		},
 		"resume": func(r *Request) (string, error) { return "Agents can write again.", r.Caller.StopAgents(false) },
 	},
 }
@@ -41,6 +43,7 @@ var actionNames = map[string]string{
 	"join_channel": "join", "part_channel": "leave", "set_topic": "set the topic", "set_channel_modes": "change modes",
 	"set_nick": "change your nick", "set_away": "set away or back", "set_nick_note": "replace the note", "set_relay_bot": "relay bot",
 	"connect_network": "connect", "disconnect_network": "disconnect", "mark_read": "mark as read",
+	"open_buffer": "open", "close_buffer": "close", "set_muted": "mute or unmute", "set_bookmark": "bookmark",
 }
 
 var stateLooks = map[accounts.WriteState]string{

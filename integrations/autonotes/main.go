@@ -35,7 +35,7 @@ func main() {
 	}
 	fromEnv(&s.Endpoint, "mcp-url", "LURKER_MCP_URL", "http://127.0.0.1:8015/mcp", "lurker's MCP `URL`")
 	fromEnv(&s.BaseURL, "base-url", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "the `URL` of the Messages API")
-	fromEnv(&s.Model, "model", "ANTHROPIC_MODEL", string(anthropic.ModelClaudeSonnet5_5), "the model's `name`")
+	fromEnv(&s.Model, "model", "ANTHROPIC_MODEL", anthropic.ModelClaudeSonnet5_5, "the model's `name`")
 	listen := flag.String("listen", "127.0.0.1:5173", "the loopback `address` of the page")
 	flag.Usage = func() {
 		fmt.Fprint(flag.CommandLine.Output(), usage)

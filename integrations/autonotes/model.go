@@ -56,7 +56,7 @@ func converse(ctx context.Context, s settings, r *reader, backlog string, spent 
 	client := anthropic.NewClient(option.WithoutEnvironmentDefaults(), option.WithBaseURL(s.BaseURL), option.WithAPIKey(s.Key),
 		option.WithHTTPClient(&http.Client{CheckRedirect: stayPut}), option.WithRequestTimeout(turnTimeout))
 	request := anthropic.MessageNewParams{
-		Model:        anthropic.Model(s.Model),
+		Model:        s.Model,
 		MaxTokens:    maxAnswerTokens,
 		System:       []anthropic.TextBlockParam{{Text: prompt}},
 		Tools:        append(r.tools(), anthropic.ToolUnionParam{OfTool: &proposeTool}),
