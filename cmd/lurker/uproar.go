@@ -14,7 +14,7 @@ import (
 
 // uproarDriver is one for the process, since it counts each bot's requests.
 var (
-	uproarDriver = &uproar.Driver{Minute: uproarMinute()}
+	uproarDriver = &uproar.Driver{FakeMinute: uproarMinute()}
 	linkUproar   = control.Define("uproar link", uproarDriver.Link)
 )
 

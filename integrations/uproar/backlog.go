@@ -24,6 +24,10 @@ func (c *conn) fetchHistory(ctx context.Context, id, before string) error {
 	if p.Fetched {
 		size, pages = 100, 10
 	}
+	since := p.Gap.Add(-c.minute())         // Clocks differ.
+	if p.Fetched && since.Before(p.Found) { // What is older is no news, even if it was left out then.
+		since = p.Found
+	}
 	var messages []api.Message
 	more := true
 	for ; more && pages > 0; pages-- {
@@ -31,7 +35,7 @@ func (c *conn) fetchHistory(ctx context.Context, id, before string) error {
 		if status := api.Failure(err).Status; err != nil && status != http.StatusForbidden && status != http.StatusNotFound {
 			return err
 		}
-		page = slices.DeleteFunc(page, func(m api.Message) bool { return m.CreatedAt.Before(p.Gap.Add(-c.minute())) }) // Clocks differ.
+		page = slices.DeleteFunc(page, func(m api.Message) bool { return m.CreatedAt.Before(since) })
 		if messages, more = append(messages, page...), len(page) == size; more {
 			before = page[size-1].ID
 		}

@@ -31,7 +31,6 @@ var (
 
 // conn is the [link.Link] of one bot.
 type conn struct {
-	*Driver
 	host      bouncer.IntegrationHost
 	api       *api.Client
 	allWrites bool
@@ -40,19 +39,21 @@ type conn struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	status    atomic.Pointer[link.Status]
-	catalogue atomic.Pointer[[]link.Tool]
-	directory directory
-	outbox    outbox
-	shutOut   chan error // tells the session that the token is revoked, or the bot paused
-	stale     signal     // servers, channels or members have changed
-	cursor    cursor     // owned by the session
+	status      atomic.Pointer[link.Status]
+	catalogue   atomic.Pointer[[]link.Tool]
+	directory   directory
+	outbox      outbox
+	shutOut     chan error // tells the session that the token is revoked, or the bot paused
+	stale       signal     // servers, channels or members have changed
+	cursor      cursor     // owned by the session
+	newestFirst bool       // is how pulls have been seen to run; owned by the session
 
-	// turn is held while an event is taken in, and from a post until its answer is. So the echo of a post
-	// always comes second, and is known for what it is even where the bot is masked.
+	// turn is held while an event is taken in, and from a post until its answer is, unless that is slow. So the
+	// echo of a post comes second, and is known for what it is even where the bot is masked.
 	turn      sync.Mutex
-	seen      recent // the ids of messages that were stored or deleted
-	unsettled []post // that got no answer
+	seen      recent  // the ids of messages that were stored or deleted
+	edited    recent  // when a message got the text that is stored
+	unsettled []*post // that have no answer
 	timers    map[string]time.Time
 }
 
@@ -77,7 +78,7 @@ func (s signal) take() (wasRaised bool) {
 
 func open(d *Driver, settings link.Settings, host bouncer.IntegrationHost) *conn {
 	c := &conn{
-		Driver: d, host: host, api: d.client(botOf(settings), host.Dialer()), allWrites: settings.AllWrites,
+		host: host, api: d.client(botOf(settings), host.Dialer()), allWrites: settings.AllWrites,
 		shutOut: make(chan error, 1), stale: make(signal, 1), timers: map[string]time.Time{},
 		outbox: outbox{queue: make(chan *job, maxQueued)},
 	}
@@ -127,6 +128,8 @@ func (c *conn) lingering() (context.Context, func()) {
 	}
 }
 
+func (c *conn) minute() time.Duration { return c.api.Minute }
+
 func (c *conn) isConnected() bool { return c.Status().State == link.Connected }
 
 // changeStatus publishes a change, if it is one.
@@ -174,15 +177,27 @@ func (c *conn) saveDirectory(ctx context.Context) {
 	}
 }
 
-// recent is a set that forgets the oldest of its keys.
-type recent struct{ newer, older map[string]bool }
+// recent is a set of keys, each with a time if it needs one, that forgets the oldest.
+type recent struct{ newer, older map[string]time.Time }
 
-func (r *recent) has(key string) bool { return r.newer[key] || r.older[key] }
+func (r *recent) get(key string) (at time.Time, ok bool) {
+	if at, ok = r.newer[key]; !ok {
+		at, ok = r.older[key]
+	}
+	return at, ok
+}
 
-func (r *recent) add(key string) {
+func (r *recent) has(key string) bool {
+	_, ok := r.get(key)
+	return ok
+}
+
+func (r *recent) add(key string) { r.put(key, time.Time{}) }
+
+func (r *recent) put(key string, at time.Time) {
 	const generation = 16_384 // more rows than history's writer holds back
 	if r.newer == nil || len(r.newer) == generation {
-		r.newer, r.older = map[string]bool{}, r.newer
+		r.newer, r.older = map[string]time.Time{}, r.newer
 	}
-	r.newer[key] = true
+	r.newer[key] = at
 }

@@ -3,7 +3,6 @@
 package uproar
 
 import (
-	"cmp"
 	"net/url"
 	"strings"
 	"sync"
@@ -21,13 +20,11 @@ const Scheme = "uproar"
 
 // Driver opens Uproar links.
 type Driver struct {
-	// Minute is the length of Uproar's rate windows, of which every interval here is a fraction. Tests shorten it.
-	Minute time.Duration
+	// FakeMinute shortens the rate windows, and the intervals that follow from them, for a fake on loopback.
+	FakeMinute time.Duration
 
 	budgets sync.Map // by host, and by host and bot: they outlast a link, and users who link one bot share them
 }
-
-func (d *Driver) minute() time.Duration { return cmp.Or(d.Minute, time.Minute) }
 
 func botOf(s link.Settings) api.Bot {
 	address := s.Address()
@@ -59,7 +56,11 @@ func (d *Driver) Open(settings link.Settings, host link.Host) link.Link {
 }
 
 func (d *Driver) client(bot api.Bot, policy dialer.Dialer) *api.Client {
-	address, _ := d.budgets.LoadOrStore(bot.Host, api.NewAddressBudget(d.minute()))
-	budgets, _ := d.budgets.LoadOrStore(bot.Host+"/"+bot.ID, api.NewBudgets(d.minute(), address.(*api.Budget)))
+	minute := time.Minute
+	if bot.Plain && d.FakeMinute > 0 { // Only loopback may be plain.
+		minute = d.FakeMinute
+	}
+	address, _ := d.budgets.LoadOrStore(bot.Host, api.NewAddressBudget(minute))
+	budgets, _ := d.budgets.LoadOrStore(bot.Host+"/"+bot.ID, api.NewBudgets(minute, address.(*api.Budget)))
 	return &api.Client{Bot: bot, Budgets: budgets.(*api.Budgets), HTTP: policy.HTTPClient()}
 }

@@ -9,8 +9,8 @@ import (
 	"lurker/internal/fault"
 )
 
-// patience is how long a caller is kept waiting for a budget: 20 seconds, as for IRC's pacing.
-func (d *Driver) patience() time.Duration { return d.minute() / 3 }
+// patience is how long a caller is kept waiting for a budget, as for IRC's pacing.
+const patience = 20 * time.Second
 
 // explain says why a link does not work, and what to do about it.
 func explain(err error) string {

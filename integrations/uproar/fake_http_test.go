@@ -1,9 +1,11 @@
 package uproar_test
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"net/url"
@@ -131,8 +133,17 @@ func (f *fake) intercept(fits func(*http.Request) bool, handle func(http.Respons
 
 func (f *fake) behave() { f.with(func() { f.Intercept = nil }) }
 
-func isMCP(r *http.Request) bool     { return r.URL.Path == "/mcp" }
-func isExecute(r *http.Request) bool { return r.Method == http.MethodPost && !isMCP(r) }
+func isMCP(r *http.Request) bool { return r.URL.Path == "/mcp" }
+
+func isAction(action string) func(*http.Request) bool {
+	return func(r *http.Request) bool {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		return !isMCP(r) && bytes.Contains(body, []byte(`"action":"`+action+`"`))
+	}
+}
+
+var isSend = isAction("send")
 
 func (f *fake) serveExecute(r *http.Request, body object) answer {
 	if f.actions = append(f.actions, body); r.PathValue("token") != f.Token {
@@ -215,7 +226,7 @@ func (f *fake) openDM(userID any) answer {
 }
 
 func (f *fake) serveRead(r *http.Request, _ object) answer {
-	if token := bearer(r); token != f.Token && (!f.ScopedTokensRead || token != f.ReadToken && token != f.WriteToken) {
+	if bearer(r) != f.Token {
 		return refusal(http.StatusUnauthorized, "invalid token")
 	}
 	return f.read(r.PathValue("what"), r.PathValue("id"), r.URL.Query())
@@ -301,17 +312,17 @@ func (f *fake) pull(since string) answer {
 		} else if isForgotten(m.at) && f.RefusesOldCursor {
 			return refusal(http.StatusBadRequest, "invalid cursor")
 		}
-		if at = m.at; m.isShown() && !isForgotten(m.at) && (!f.FiltersPull || f.mentionsBot(m.content)) {
+		if at = m.at; m.isShown() && !isForgotten(m.at) && (!m.isInPause || !f.PullSkipsPause) && (!f.FiltersPull || f.mentionsBot(m.content)) {
 			events = append(events, object{"type": "message_create", "data": f.render(m)})
 		}
-	}
-	if f.PullNewestFirst {
-		slices.Reverse(events)
 	}
 	for end := min(sequence+size, len(f.outbox)); sequence < end; sequence++ {
 		if e := f.outbox[sequence]; !isForgotten(e.at) {
 			events = append(events, object{"type": e.kind, "data": e.data})
 		}
+	}
+	if f.PullNewestFirst {
+		slices.Reverse(events)
 	}
 	if len(events) == 0 {
 		f.emptyPulls++

@@ -70,7 +70,7 @@ func (f *fake) serveMCP(r *http.Request, request object) answer {
 		return reply(http.StatusUnauthorized, "error", object{"code": -32001, "message": "authentication required"})
 	case request["method"] == "tools/list":
 		f.isOver("mcp")
-		return reply(http.StatusOK, "result", f.listTools(tools, scope, text(params["cursor"])))
+		return reply(http.StatusOK, "result", f.listTools(tools, text(params["cursor"])))
 	case request["method"] != "tools/call":
 		return reply(http.StatusOK, "error", object{"code": -32601, "message": "method not found"})
 	case at < 0:
@@ -81,12 +81,10 @@ func (f *fake) serveMCP(r *http.Request, request object) answer {
 	}
 }
 
-func (f *fake) listTools(tools []tool, scope, cursor string) object {
+func (f *fake) listTools(tools []tool, cursor string) object {
 	var listed []object
 	for _, t := range tools {
-		if !t.writes || scope != "read" || !f.ToolsByScope {
-			listed = append(listed, object{"name": t.name, "description": "Does " + strings.ReplaceAll(t.name, "_", " ") + ".", "inputSchema": t.schema()})
-		}
+		listed = append(listed, object{"name": t.name, "description": "Does " + strings.ReplaceAll(t.name, "_", " ") + ".", "inputSchema": t.schema()})
 	}
 	start, _ := strconv.Atoi(cursor)
 	if end := start + f.ToolsPage; f.ToolsPage > 0 && end < len(listed) {

@@ -57,7 +57,7 @@ func (f *fake) admit(r *http.Request, s *socket) (answer, quirks) {
 	case cmp.Or(bearer(r), r.URL.Query().Get("token")) != f.Token:
 		return refusal(http.StatusUnauthorized, "invalid token"), f.quirks
 	case f.SocketCap != 0 && len(f.sockets) >= f.SocketCap:
-		return refusal(http.StatusConflict, "too many connections"), f.quirks
+		return refusal(http.StatusTooManyRequests, "too many connections"), f.quirks
 	case f.Paused:
 		return refusal(http.StatusForbidden, "bot is paused"), f.quirks
 	case f.AcksSubscribe:
@@ -110,9 +110,7 @@ func (f *fake) listen(conn *websocket.Conn, s *socket, idleTimeout time.Duration
 		}
 		idle.Reset(idleTimeout)
 		f.with(func() {
-			if frame.Type == "ping" && f.PongsJSON {
-				s.send("pong", nil)
-			} else if frame.Type == "subscribe" {
+			if frame.Type == "subscribe" {
 				s.isSubscribed, s.types = true, frame.Data.Events
 			}
 		})

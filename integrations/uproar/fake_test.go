@@ -16,11 +16,10 @@ import (
 	"lurker/internal/rig"
 )
 
-// quirks has a switch for each thing that Uproar's documents leave open or contradict. The zero value is
-// their plainest reading.
+// quirks has a switch for each thing that Uproar's documents leave open or contradict, and that lurker can meet.
+// The zero value is their plainest reading.
 type quirks struct {
 	// The socket.
-	PongsJSON        bool          // {"type":"ping"} gets an answer
 	AcksSubscribe    bool          // with a frame that may come before ready
 	SilentAtFirst    bool          // no events until a subscription
 	IgnoresSubscribe bool          // every type of event comes
@@ -35,7 +34,8 @@ type quirks struct {
 	RefusesOldCursor bool          // instead of skipping what is forgotten
 	PullPage         int           // 100 by default
 	PullNewestFirst  bool
-	ListPage         int // channels and members come in pages of this size, and not whole
+	PullSkipsPause   bool // what was said in a pause never comes as an event
+	ListPage         int  // channels and members come in pages of this size, and not whole
 
 	// Messages.
 	CarriesReactions  bool
@@ -51,9 +51,7 @@ type quirks struct {
 
 	// Limits and MCP.
 	FixedWindows      bool
-	ScopedTokensRead  bool // they also work outside MCP
 	ToolsPage         int
-	ToolsByScope      bool
 	OtherToolNames    bool // for those that the documents do not name
 	NoStructuredValue bool
 }
@@ -90,7 +88,7 @@ type message struct {
 	author                            *user
 	at                                time.Time
 	extra                             object
-	isDeleted                         bool
+	isDeleted, isInPause              bool
 }
 
 // event is an entry of the outbox, which holds all but new messages.
@@ -210,7 +208,7 @@ func (f *fake) say(author *user, where *channel, content string, fields ...any) 
 }
 
 func (f *fake) create(m *message) {
-	m.id, m.at = newID(), f.now()
+	m.id, m.at, m.isInPause = newID(), f.now(), f.Paused
 	f.messages = append(f.messages, m)
 	f.broadcast("message_create", f.render(m))
 }
@@ -275,7 +273,8 @@ func (f *fake) render(m *message) object {
 		o["server_id"] = m.channel.server.id
 		var mentions []object
 		for _, member := range m.channel.server.members {
-			if strings.Contains(m.content, mention(member)) {
+			o["content"] = strings.ReplaceAll(text(o["content"]), "@"+member.username, mention(member))
+			if strings.Contains(text(o["content"]), mention(member)) {
 				mentions = append(mentions, member.object())
 			}
 		}

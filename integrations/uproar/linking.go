@@ -58,7 +58,7 @@ func (d *Driver) Link(ctx context.Context, c *bouncer.Caller, linking Linking) (
 	if bot := botOf(spec.Settings); bot != old || linking.BotURL != "" {
 		policy, err := c.TrialDialer(spec.Settings)
 		if err == nil {
-			err = d.try(ctx, d.client(bot, policy))
+			err = try(ctx, d.client(bot, policy))
 		}
 		if err != nil {
 			return 0, err
@@ -73,9 +73,9 @@ func (d *Driver) Link(ctx context.Context, c *bouncer.Caller, linking Linking) (
 	})
 }
 
-func (d *Driver) try(ctx context.Context, client *api.Client) error {
+func try(ctx context.Context, client *api.Client) error {
 	defer client.HTTP.CloseIdleConnections()
-	if err := client.Probe(ctx, time.Now().Add(d.patience())); api.Failure(err).IsLimit() {
+	if err := client.Probe(ctx, time.Now().Add(patience)); api.Failure(err).IsLimit() {
 		return declined(err)
 	} else if err != nil {
 		return fault.Invalid("the bot URL does not work: %s", explain(err))
@@ -85,7 +85,7 @@ func (d *Driver) try(ctx context.Context, client *api.Client) error {
 	}
 	// Read-only callers are trusted to this token, so it must be seen to fail at a write. This one harms nothing.
 	result, err := client.CallTool(ctx, api.Call{Name: "mem_delete", Arguments: map[string]string{"key": rand.Text()},
-		Token: client.ReadToken, Deadline: time.Now().Add(d.patience())})
+		Token: client.ReadToken, Deadline: time.Now().Add(patience)})
 	if err != nil {
 		return fault.Invalid("the read token does not work: %v", err)
 	} else if !result.IsError || !strings.Contains(result.Text(), "read-only") {

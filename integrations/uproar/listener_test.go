@@ -2,6 +2,7 @@ package uproar_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"lurker/internal/rig"
@@ -39,7 +40,9 @@ func TestIRCClientAttachesLikeToAnyNetwork(t *testing.T) {
 	modern.Await(":Wren PRIVMSG " + general + " :\x1dhello\x1d")
 	modern.Send("@+draft/reply="+m.id+" PRIVMSG "+general+" :an answer", "@+draft/reply="+m.id+";+draft/react=🍵 TAGMSG "+general,
 		"@+typing=active TAGMSG "+general)
-	rig.Becomes(t, func() int { return len(s.executed("typing")) }, 1)
+	rig.Eventually(t, "typing", func() bool {
+		return slices.ContainsFunc(s.executed("typing"), func(action object) bool { return action["channel_id"] == s.general.id })
+	})
 	rig.Equal(t, s.executed("send"), []object{{"action": "send", "channel_id": s.general.id, "content": "*hello*"},
 		{"action": "send", "channel_id": s.general.id, "content": "an answer", "reply_to": m.id}})
 	rig.Equal(t, s.executed("react"), []object{{"action": "react", "message_id": m.id, "emoji": "🍵"}})

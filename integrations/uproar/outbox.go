@@ -41,7 +41,7 @@ type step func(*job) error
 
 // Send implements [link.Link].
 func (c *conn) Send(_ context.Context, request link.Request) (<-chan link.Outcome, error) {
-	j := &job{origin: request.Origin, deadline: time.Now().Add(c.patience()), outcome: link.Outcome{Confirmed: true}, told: make(chan link.Outcome, 1)}
+	j := &job{origin: request.Origin, deadline: time.Now().Add(patience), outcome: link.Outcome{Confirmed: true}, told: make(chan link.Outcome, 1)}
 	if request.Speech != nil {
 		step, err := c.speechStep(*request.Speech)
 		if err != nil {
@@ -65,7 +65,7 @@ func (c *conn) Send(_ context.Context, request link.Request) (<-chan link.Outcom
 	case c.outbox.queue <- j:
 		return j.told, nil
 	default:
-		return nil, declined(api.Limited(c.patience()))
+		return nil, declined(api.Limited(patience))
 	}
 }
 

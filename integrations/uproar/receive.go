@@ -52,36 +52,6 @@ func dataOf[T any](event api.Event) (data T) {
 	return data
 }
 
-// inOrder arranges a pull: new messages by their time, and then the last word on each thing that has changed.
-func inOrder(events []api.Event) (ordered []api.Event) {
-	type timed struct {
-		api.Event
-		at time.Time
-	}
-	var created []timed
-	var changes []api.Event
-	superseded := map[api.Subject]bool{}
-	for _, event := range slices.Backward(events) {
-		about := dataOf[api.Subject](event)
-		subject := api.Subject{MessageID: cmp.Or(about.MessageID, about.ID)}
-		if about.Emoji != "" {
-			subject.Emoji, subject.UserID = about.Emoji, about.UserID
-		}
-		if event.Type == "message_create" {
-			created = append(created, timed{event, dataOf[api.Message](event).CreatedAt})
-		} else if handlers[event.Type] == nil || !superseded[subject] {
-			changes, superseded[subject] = append(changes, event), superseded[subject] || handlers[event.Type] != nil
-		}
-	}
-	slices.Reverse(created)
-	slices.Reverse(changes)
-	slices.SortStableFunc(created, func(a, b timed) int { return a.at.Compare(b.at) })
-	for _, event := range created {
-		ordered = append(ordered, event.Event)
-	}
-	return append(ordered, changes...)
-}
-
 // arrival is how a message has come to us.
 type arrival struct {
 	isHistory bool  // it was said before the place was known
@@ -123,6 +93,9 @@ func (c *conn) store(ctx context.Context, p place, m api.Message, how arrival) e
 	if c.seen.add(m.ID); !expiry.IsZero() && expiry.Before(time.Now()) {
 		return nil
 	}
+	if !m.EditedAt.IsZero() {
+		c.edited.put(m.ID, m.EditedAt)
+	}
 	row := c.rowOf(p, m, how.post)
 	if !expiry.IsZero() {
 		row.Expires = expiry.UnixMilli()
@@ -153,6 +126,10 @@ func (c *conn) stored(ctx context.Context, channel, msgid string) (place, *histo
 
 func (c *conn) onEdit(ctx context.Context, event api.Event) error {
 	m := dataOf[api.Message](event)
+	if last, _ := c.edited.get(m.ID); m.EditedAt.Before(last) && !m.EditedAt.IsZero() { // The socket and a pull overtake each other.
+		return nil
+	}
+	c.edited.put(m.ID, m.EditedAt)
 	p, row, err := c.stored(ctx, m.ChannelID, m.ID)
 	if text := c.textOf(m); row != nil && row.Text != text {
 		c.host.Emit(&link.Event{Revisions: []*history.Revision{{Of: row, Text: text}}, Line: c.noticeAbout(p, row, "[edited] "+text)})

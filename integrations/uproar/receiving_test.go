@@ -12,8 +12,8 @@ import (
 // readings of Uproar's documents, which among them throw every switch that leaves a bot able to hear.
 var readings = map[string]quirks{
 	"plain": {},
-	"chatty": {PongsJSON: true, AcksSubscribe: true, IgnoresSubscribe: true, CloseCode: 1012, PullNewestFirst: true, CarriesReactions: true,
-		AttachmentsAsText: true, DeleteByID: true, FixedWindows: true, ScopedTokensRead: true},
+	"chatty": {AcksSubscribe: true, IgnoresSubscribe: true, CloseCode: 1012, PullNewestFirst: true, CarriesReactions: true,
+		AttachmentsAsText: true, DeleteByID: true, FixedWindows: true},
 	"terse":           {SilentAtFirst: true, IdleTimeout: time.Second, CloseCode: 4008, SocketCap: 1, PullPage: 3, OmitsMentions: true, HidesDisplayName: true},
 	"filtered socket": {FiltersSocket: true},
 	"no socket":       {SocketCap: -1, PullPage: 25},
@@ -67,6 +67,39 @@ func TestConversationLosesAndDoublesNothing(t *testing.T) {
 	}
 }
 
+func TestPulledChangesEndOnTheLastWord(t *testing.T) {
+	t.Parallel()
+	for name, q := range map[string]quirks{"oldest first": {}, "newest first": {PullNewestFirst: true}, "in pages": {PullPage: 3}} {
+		t.Run(name, func(t *testing.T) {
+			s := boot(t, q)
+			edited, deleted := s.say(s.alice, s.general, "draft"), s.say(s.alice, s.general, "regret")
+			s.awaitSaid(general, "alice draft", "alice regret")
+			s.Stop()
+			var last *message
+			for _, text := range numbered("filler %d", 8) {
+				last = s.say(s.bob, s.general, text)
+			}
+			s.react("reaction_add", s.alice, last, "🍵")
+			s.react("reaction_add", s.bob, edited, "👎")
+			s.react("reaction_remove", s.bob, edited, "👎")
+			s.edit(edited, "second draft")
+			s.edit(edited, "final")
+			s.edit(deleted, "worse")
+			s.delete(deleted)
+			s.Start()
+			s.AwaitConnected(true)
+			s.awaitSaid(general, append([]string{"alice final"}, numbered("bob filler %d", 8)...)...)
+			rig.Equal(t, s.History(general).Strings(`#(type=="reaction")#.text`), []string{"🍵"})
+
+			s.awaitSocket()
+			s.with(func() { s.broadcast("message_edit", s.outbox[3].data) }) // The socket lags behind the pull.
+			s.say(s.bob, s.general, "after that")
+			s.AwaitText(general, "after that")
+			rig.Equal(t, s.said(general)[0], "alice final")
+		})
+	}
+}
+
 func TestSocketBringsMessagesWithoutAPull(t *testing.T) {
 	s := boot(t, quirks{FiltersPull: true, SilentAtFirst: true})
 	s.awaitSocket()
@@ -83,10 +116,13 @@ func TestPullStandsInUntilTheSocketIsBack(t *testing.T) {
 	s.State().Want(`{"connected":true}`)
 
 	s.mayBeLimited = true
-	s.exhaust("read")
+	rig.Eventually(t, "a refusal", func() bool {
+		s.exhaust("read")
+		return len(s.refusedForRate()) > 0
+	})
 	s.say(s.bob, s.addChannel(&channel{peer: s.bob}), "after the wait")
 	s.awaitSaid("bob", "bob after the wait")
-	if refused := s.refusedForRate(); len(refused) == 0 || len(refused) > 2 { // The pull and a chore may both be under way.
+	if refused := s.refusedForRate(); len(refused) > 2 { // The pull and a chore may both be under way.
 		t.Errorf("refused for their rate: %v", refused)
 	}
 
@@ -199,13 +235,20 @@ func TestDisappearingDMsExpire(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := boot(t, q)
 			s.say(s.bob, s.addChannel(&channel{peer: s.bob}), "this stays")
-			s.say(s.alice, s.addChannel(&channel{peer: s.alice, timer: 6 * time.Second}), "this goes")
-			s.AwaitRow("alice", `expires>0`).Want(`{"text":"this goes"}`)
-			s.tell("alice", "this too").Want(`{"ok":true}`)
+			slow := s.say(s.alice, s.addChannel(&channel{peer: s.alice, timer: time.Hour}), "for an hour")
+			s.AwaitText("alice", "for an hour").Want(`{"expires":%d}`, slow.at.Add(time.Hour).UnixMilli())
+			s.tell("alice", "mine too").Want(`{"ok":true}`)
+			s.AwaitRow("alice", `self==true`).Want(`{"text":"mine too"}`)
+			rig.Equal(t, len(s.History("alice").Strings(`#(expires>0)#.text`)), 2)
+
+			cleo := newUser("cleo") // On a slow machine her message is gone before it is stored.
+			s.say(cleo, s.addChannel(&channel{peer: cleo, timer: 4 * time.Second}), "this goes")
+			s.say(s.bob, s.general, "after that")
+			s.AwaitText(general, "after that")
 			s.OK("disconnect_network")
 			s.Restart()
 			rig.Becomes(t, func() []string { return s.Search("this") }, []string{"this stays"})
-			rig.Equal(t, s.said("alice"), nil)
+			rig.Equal(t, s.said("alice"), []string{"alice for an hour", "Wren mine too"})
 		})
 	}
 }

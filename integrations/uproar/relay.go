@@ -73,6 +73,8 @@ type lane struct {
 func (c *conn) startRelays(pairs []Pair) {
 	// At most 22 in any minute, which leaves 8 of the 30 writes to the user.
 	pace := rate.NewLimiter(rate.Every(c.minute()/18), 4)
+	c.turn.Lock() // The first lanes may post while the last resume.
+	defer c.turn.Unlock()
 	for _, pair := range pairs {
 		r := &relay{conn: c, Pair: pair, caller: c.host.Caller(relayLabel), pace: pace, carried: map[string]time.Time{}}
 		for _, l := range []*lane{r.toUproar(), r.toIRC()} {
@@ -88,7 +90,7 @@ func (l *lane) resume() {
 	}
 	if cutOff := l.Underway; cutOff.Rows > 0 {
 		if l.Underway = (parcel{}); l.side == uproarSide {
-			l.unsettled = append(l.unsettled, l.postOf(cutOff))
+			l.expectEcho(new(l.postOf(cutOff)))
 		}
 		l.drop(cutOff.Rows, "lurker was cut off while sending; "+notRepeated)
 	}

@@ -195,7 +195,7 @@ func TestRelayWaitsOutOutages(t *testing.T) {
 }
 
 func TestRelayReportsEachDrop(t *testing.T) {
-	b := bootRelay(t, *minute/10, quirks{})
+	b := bootRelay(t, *minute, quirks{})
 	b.with(func() { b.general.isArchived = true })
 	b.ottoSays("into the archive")
 	b.awaitRemark(general, "1 message to Uproar: Uproar says: channel is archived")
@@ -204,31 +204,37 @@ func TestRelayReportsEachDrop(t *testing.T) {
 	b.otto.Do("MODE #tea +m")
 	b.say(b.alice, b.general, "into a moderated channel")
 	b.awaitRemark(general, "1 message to IRC")
-	b.otto.Do("MODE #tea -m")
+	rig.Equal(t, strings.Count(b.settings(""), "1 dropped"), 2)
+	rig.Equal(t, slices.Concat(b.carried(), b.heard()), nil)
+}
 
+func TestRelayDropsWhatIsTooLate(t *testing.T) {
+	b := bootRelay(t, *minute/10, quirks{})
 	b.with(func() { b.Paused = true })
 	b.ottoSays("too late")
 	b.awaitRemark(general, "over 10 minutes late")
-	rig.Contains(t, b.settings(""), "2 dropped", "1 dropped")
-	rig.Equal(t, slices.Concat(b.carried(), b.heard()), nil)
+	rig.Contains(t, b.settings(""), "1 dropped")
+	rig.Equal(t, b.carried(), nil)
 }
 
 func TestCrashInARelaysPostNeitherDoublesNorEchoes(t *testing.T) {
 	b := bootRelay(t, *minute, quirks{})
-	b.intercept(isExecute, func(_ http.ResponseWriter, r *http.Request, serve http.Handler) {
+	b.intercept(isSend, func(_ http.ResponseWriter, r *http.Request, serve http.Handler) {
+		b.with(func() { b.Down, b.FiltersSocket = true, true }) // The echo must wait for the restart.
 		serve.ServeHTTP(httptest.NewRecorder(), r)
 		<-r.Context().Done()
 	})
-	b.ottoSays("cut off")
-	b.awaitPosts(b.general, "otto: cut off")
+	b.ottoSays("cut off, @alice") // Its echo has the mention in another form.
+	b.awaitPosts(b.general, "otto: cut off, @alice")
 	b.Kill()
 	b.behave()
+	b.with(func() { b.Down, b.FiltersSocket = false, false })
 	b.Start()
 	b.awaitRemark(general, "cut off while sending")
 	b.say(b.alice, b.general, "next")
 	b.awaitHeard("<alice> next")
 	b.ottoSays("next too")
-	b.awaitPosts(b.general, "otto: cut off", "otto: next too")
+	b.awaitPosts(b.general, "otto: cut off, @alice", "otto: next too")
 }
 
 func TestRelayRefusesAnEncryptedChannel(t *testing.T) {

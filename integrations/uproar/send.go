@@ -3,8 +3,6 @@ package uproar
 import (
 	"cmp"
 	"errors"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -27,13 +25,6 @@ const (
 )
 
 var errResplit = errors.New("the post must be made shorter")
-
-// post is a message to be sent.
-type post struct {
-	api.Action
-	isAction bool
-	origin   *link.Origin
-}
 
 func (c *conn) postLength() int {
 	if c.outbox.shortPosts.Load() {
@@ -88,7 +79,7 @@ func (c *conn) say(j *job, next post, content string) error {
 			return err
 		}
 		j.outcome.LinesSent++
-		content, next.ReplyTo, j.deadline = rest, "", time.Now().Add(c.minute()+c.patience())
+		content, next.ReplyTo, j.deadline = rest, "", time.Now().Add(c.minute()+patience)
 	}
 	return nil
 }
@@ -124,55 +115,6 @@ func (c *conn) paced(j *job, request func() error) error {
 			return err
 		}
 	}
-}
-
-// execute carries out an action, even while the link closes.
-func (c *conn) execute(action api.Action, result any) error {
-	ctx, done := c.lingering()
-	defer done()
-	err := c.api.Execute(ctx, action, result)
-	c.noteStanding(err)
-	return err
-}
-
-// post sends one message, and stores it.
-func (c *conn) post(p post) error {
-	const mostUnsettled = 100
-	c.turn.Lock()
-	defer c.turn.Unlock()
-	var m api.Message
-	p.Action.Action = "send"
-	err := c.execute(p.Action, &m)
-	switch failure := api.Failure(err); {
-	case failure.Status == http.StatusBadRequest && len(p.Content) > shortPost:
-		c.outbox.shortPosts.Store(true)
-		return errResplit
-	case failure.IsUncertain() || err == nil && m.ID == "":
-		c.unsettled = append(c.unsettled[max(0, len(c.unsettled)-mostUnsettled):], p)
-		return err
-	case err != nil:
-		return err
-	}
-	if m.ChannelID = p.ChannelID; m.IsBot && c.directory.self() == "" { // Only the socket says who we are.
-		c.directory.setSelf(m.UserID)
-		c.stale.raise()
-	}
-	if err := c.accept(c.ctx, m, &p); err != nil { // It is sent all the same, and a pull brings it again.
-		c.host.Log().Error("could not store a message", "error", err)
-	}
-	return nil
-}
-
-// settle returns the unanswered post that has made a message, if there is one.
-func (c *conn) settle(where place, m api.Message) *post {
-	self := c.directory.self()
-	at := slices.IndexFunc(c.unsettled, func(p post) bool { return p.ChannelID == m.ChannelID && p.Content == m.Content })
-	if at < 0 || m.UserID != self && self != "" && !where.Masked {
-		return nil
-	}
-	p := c.unsettled[at]
-	c.unsettled = slices.Delete(c.unsettled, at, at+1)
-	return &p
 }
 
 // destination returns the place that a target names, and opens a DM if it is a member's nick.
@@ -214,7 +156,7 @@ func (c *conn) sendTags(j *job, target string, tags irc.Tags) error {
 		c.turn.Lock()
 		defer c.turn.Unlock()
 		self := c.directory.self()
-		if err := c.execute(action, nil); err != nil || p.Masked || self == "" { // Its echo will not carry our id.
+		if err := c.executeInTurn(action, nil); err != nil || p.Masked || self == "" { // Its echo will not carry our id.
 			return err
 		}
 		reaction := api.Subject{User: api.User{UserID: self}, ChannelID: p.ID, MessageID: action.MessageID, Emoji: action.Emoji}

@@ -1,6 +1,7 @@
 package uproar_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -116,24 +117,58 @@ func TestNothingIsResentWithoutAnAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := boot(t, quirks{})
-			s.intercept(isExecute, func(_ http.ResponseWriter, r *http.Request, serve http.Handler) {
-				serve.ServeHTTP(httptest.NewRecorder(), r)
+			deliveries := make(chan func(), 10)
+			s.intercept(isSend, func(_ http.ResponseWriter, r *http.Request, serve http.Handler) {
+				deliveries <- func() { serve.ServeHTTP(httptest.NewRecorder(), r) }
 				fail(r)
 			})
-			s.OK("send_action", "target", general, "text", "waves once").Want(`{"confirmed":false}`)
+			s.OK("send_action", "target", general, "text", "waves once at @alice").Want(`{"confirmed":false}`)
 			s.behave()
-			s.AwaitText(general, "waves once").Want(`{"self":true,"type":"action"}`)
+			(<-deliveries)()
+			s.AwaitText(general, "waves once at @alice").Want(`{"self":true,"type":"action"}`)
 			s.awaitPull()
-			rig.Equal(t, s.said(general), []string{"Wren waves once"})
-			rig.Equal(t, len(s.executed("send")), 1)
+			rig.Equal(t, s.said(general), []string{"Wren waves once at @alice"})
+			rig.Equal(t, []int{len(s.executed("send")), len(deliveries)}, []int{1, 0})
 		})
 	}
 }
 
+func TestHangingPostHoldsUpNoEvent(t *testing.T) {
+	s := boot(t, quirks{})
+	hanging, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	s.intercept(isSend, func(_ http.ResponseWriter, r *http.Request, serve http.Handler) {
+		serve.ServeHTTP(httptest.NewRecorder(), r)
+		s.say(s.alice, s.general, "meanwhile")
+		<-hanging.Done()
+		panic(http.ErrAbortHandler)
+	})
+	finish := s.Begin("send_action", "target", general, "text", "waves")
+	s.awaitSaid(general, "Wren waves", "alice meanwhile")
+	hangUp()
+	finish().Want(`{"ok":true,"confirmed":true}`) // So the echo was taken in before the post had ended.
+	s.AwaitText(general, "waves").Want(`{"self":true,"type":"action"}`)
+}
+
+func TestPauseShowsByItselfAndLosesNothing(t *testing.T) {
+	s := boot(t, quirks{PullSkipsPause: true})
+	s.say(s.alice, s.general, "before")
+	s.awaitSaid(general, "alice before")
+	s.with(func() { s.Paused = true })
+	s.say(s.alice, s.general, "unannounced")
+	s.AwaitError("paused on Uproar")
+	s.with(func() { s.Paused = false })
+	s.awaitSaid(general, "alice before", "alice unannounced")
+}
+
 func TestPausedBotAndRevokedTokenAreTheNetworksState(t *testing.T) {
 	s := boot(t, quirks{})
-	s.with(func() { s.Paused = true })
+	s.intercept(isSend, func(w http.ResponseWriter, r *http.Request, serve http.Handler) { // so that the post is the first to find out
+		s.with(func() { s.Paused = true })
+		serve.ServeHTTP(w, r)
+	})
 	s.Declines("refused", "send_message", "target", general, "text", "hi").Want(`{"text":"bot is paused"}`)
+	s.behave()
 	s.AwaitError("paused on Uproar")
 	s.State().Want(`{"connected":false}`)
 	s.say(s.alice, s.general, "during the pause")

@@ -2,19 +2,12 @@ package uproar
 
 import (
 	"context"
-	"net/http"
 	"sync"
 	"time"
 
 	"lurker/bouncer/link"
 	"lurker/integrations/uproar/api"
 )
-
-// cursor is how far events have been pulled and stored.
-type cursor struct {
-	Value string    // as Uproar gave it
-	At    time.Time // when it did
-}
 
 // noteStanding ends the session if a request has found the bot shut out, which an open socket need not show.
 func (c *conn) noteStanding(err error) {
@@ -23,6 +16,15 @@ func (c *conn) noteStanding(err error) {
 		case c.shutOut <- err:
 		default:
 		}
+	}
+}
+
+// checkStanding looks for a pause each minute, which only an action shows while the socket is open. Typing has a
+// budget of its own, and does nothing in a channel that the bot cannot see.
+func (c *conn) checkStanding(ctx context.Context) {
+	const nowhere = "00000000-0000-0000-0000-000000000000"
+	for api.Sleep(ctx, c.minute()) == nil {
+		c.noteStanding(c.api.Execute(ctx, api.Action{Action: "typing", ChannelID: nowhere}, nil))
 	}
 }
 
@@ -40,6 +42,7 @@ func (c *conn) stayConnected() {
 			pause = 15 * c.minute()
 		case failure.IsPaused():
 			pause = c.minute()
+			c.directory.markGap(c.cursor.At.Add(-2 * c.minute())) // A paused bot gets no events, and checkStanding may be late.
 		default:
 			pause = c.backoff(pause, began)
 		}
@@ -89,6 +92,7 @@ func (c *conn) session() error {
 		if first {
 			c.changeStatus(func(s *link.Status) { s.State, s.Error = link.Connected, "" })
 			chores.Go(func() { c.doChores(ctx) })
+			chores.Go(func() { c.checkStanding(ctx) })
 		}
 		if stream != nil {
 			if err := c.follow(ctx, stream.Events, nil); err != nil {
@@ -126,14 +130,6 @@ func (c *conn) prepare(ctx context.Context) error {
 	return c.survey(ctx)
 }
 
-func (c *conn) startCursor(ctx context.Context) error {
-	present, err := c.api.Events(ctx, "")
-	if err != nil {
-		return err
-	}
-	return c.advance(ctx, present.Cursor)
-}
-
 // follow takes in events until the socket closes or the time is up. Without a socket it polls. With one it
 // pulls now and then, since only that moves the cursor and brings every type of event.
 func (c *conn) follow(ctx context.Context, events <-chan api.Event, timeUp <-chan time.Time) error {
@@ -165,42 +161,4 @@ func (c *conn) follow(ctx context.Context, events <-chan api.Event, timeUp <-cha
 			return err
 		}
 	}
-}
-
-// fullPull is the size of a page from which a routine pull expects that there is more.
-const fullPull = 20
-
-// pull takes in the events after the cursor, while pages have at least this many.
-func (c *conn) pull(ctx context.Context, full int) error {
-	for {
-		page, err := c.api.Events(ctx, c.cursor.Value)
-		if api.Failure(err).Status == http.StatusBadRequest && c.cursor.Value != "" {
-			c.directory.markGap(c.cursor.At)
-			return c.startCursor(ctx)
-		} else if err != nil {
-			return err
-		}
-		for _, event := range inOrder(page.Events) {
-			if err := c.receive(ctx, event); err != nil {
-				return err
-			}
-		}
-		if page.Cursor == c.cursor.Value || page.Cursor == "" {
-			return nil
-		}
-		if err := c.advance(ctx, page.Cursor); err != nil || len(page.Events) < full {
-			return err
-		}
-	}
-}
-
-// advance moves the cursor, once all before it is stored.
-func (c *conn) advance(ctx context.Context, to string) error {
-	if err := c.host.Sync(ctx); err != nil {
-		return err
-	}
-	c.saveDirectory(ctx)
-	c.cursor = cursor{to, time.Now()}
-	c.save(cursorKey, c.cursor)
-	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"lurker/internal/rig"
 )
@@ -42,7 +41,7 @@ func TestBotURLIsChecked(t *testing.T) {
 
 // TestTokenReachesNoOutput makes Uproar fail in every way that quotes a request, and reads all that lurker puts out.
 func TestTokenReachesNoOutput(t *testing.T) {
-	b := bootRelay(t, time.Second, quirks{})
+	b := bootRelay(t, *minute/2, quirks{})
 	b.mayBeLimited = true
 	b.Pipe(b.ReadToken, "uproar", "link", "ada", "up", "--read-token-stdin", "--all-writes")
 	quote := func(r *http.Request) string { return r.URL.String() + " " + bearer(r) }
@@ -71,7 +70,7 @@ func TestTokenReachesNoOutput(t *testing.T) {
 	for name, fail := range failures {
 		var sends atomic.Int32
 		failing := func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
-			if isExecute(r) {
+			if isSend(r) {
 				sends.Add(1)
 			}
 			fail(w, r)

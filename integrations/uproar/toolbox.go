@@ -47,7 +47,7 @@ func (c *conn) fetchCatalogue(ctx context.Context) {
 
 // CallTool implements [link.Toolbox].
 func (c *conn) CallTool(ctx context.Context, asked link.ToolCall) (json.RawMessage, error) {
-	call := api.Call{Name: asked.Name, Arguments: asked.Arguments, Deadline: time.Now().Add(c.patience())}
+	call := api.Call{Name: asked.Name, Arguments: asked.Arguments, Deadline: time.Now().Add(patience)}
 	switch {
 	case asked.Write && !isCore(asked.Name) && !isKnownRead(asked.Name) && !c.allWrites:
 		return nil, fault.New(fault.Forbidden, "writes beyond the core tools are off for this bot; the user can switch them on in Settings, under Uproar")

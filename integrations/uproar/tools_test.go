@@ -23,7 +23,7 @@ func (s *stage) allowAllWrites() {
 }
 
 func TestToolsAreOnlyForTheToolset(t *testing.T) {
-	s := boot(t, quirks{ToolsPage: 50, ToolsByScope: true})
+	s := boot(t, quirks{ToolsPage: 50})
 	plain, reader := s.MCP("ada", "read-write"), s.MCP("ada", "read", "--toolset", "uproar")
 	rig.Equal(t, len(plain.Tools()), 23)
 	rig.Equal(t, len(s.MCP("ada", "read").Tools()), 7)

@@ -86,14 +86,14 @@ func (b *Budget) block(wait time.Duration) {
 type Budgets struct {
 	Write, Edit, Typing, Read, MCP *Budget
 	Address                        *Budget // shared by all bots on this machine
-	minute                         time.Duration
+	Minute                         time.Duration
 }
 
 // NewBudgets returns the documented limits.
 func NewBudgets(minute time.Duration, address *Budget) *Budgets {
 	return &Budgets{
 		Write: NewBudget(30, minute), Edit: NewBudget(90, minute), Typing: NewBudget(120, minute),
-		Read: NewBudget(60, minute), MCP: NewBudget(120, minute), Address: address, minute: minute,
+		Read: NewBudget(60, minute), MCP: NewBudget(120, minute), Address: address, Minute: minute,
 	}
 }
 

@@ -40,6 +40,7 @@ type Message struct {
 	Type      string    `json:"type"` // set for what Uproar says itself
 	Content   string    `json:"content"`
 	CreatedAt time.Time `json:"created_at"`
+	EditedAt  time.Time `json:"edited_at"`
 	ExpiresAt string    `json:"expires_at"`
 	ReplyTo   string    `json:"reply_to"`
 

@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/coder/websocket"
@@ -33,8 +35,12 @@ func (c *Client) Stream(ctx context.Context, types []string) (*Stream, error) {
 		HTTPClient: c.HTTP, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Token}, "User-Agent": {"lurker"}},
 	})
 	if err != nil && response != nil && response.StatusCode >= http.StatusMultipleChoices {
-		_, err = c.read(response, c.Read)
-		return nil, err
+		body, _ := io.ReadAll(response.Body) // Dial has kept its start.
+		refused := refusal(response.StatusCode, response.Header, c.redact(string(body)))
+		if strings.Contains(refused.Text, "rate limit") { // A cap on sockets may be a 429 too, and binds nothing else.
+			refused = c.heed(refused, c.Read)
+		}
+		return nil, refused
 	} else if err != nil {
 		return nil, c.unanswered(err, false)
 	}
@@ -88,7 +94,7 @@ func (c *Client) next(ctx context.Context, socket *websocket.Conn) (event Event,
 
 // watch pings until the socket stops answering.
 func (c *Client) watch(ctx context.Context, socket *websocket.Conn) {
-	for Sleep(ctx, c.minute/2) == nil {
+	for Sleep(ctx, c.Minute/2) == nil {
 		ping, cancel := context.WithTimeout(ctx, timeout)
 		err := socket.Ping(ping)
 		if cancel(); err != nil {
