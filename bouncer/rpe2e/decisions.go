@@ -141,6 +141,10 @@ func (k *Keyring) Accept(link Link, name, who string) (Peer, error) {
 		if peer.Revoked {
 			return fault.Invalid("you have revoked %s; undo that first with: e2e unrevoke %s", peer, who)
 		}
+		if member, _, present := t.member(ch, who); present && !member.is(peer.Person) {
+			return fault.New(fault.Conflict, "%s is now %s, and the key known by that nick is from %s; to accept it all the same, write %s in place of the nick",
+				who, member.Handle, peer.Handle, peer.ID())
+		}
 		t.grant(ch, peer)
 		return nil
 	})

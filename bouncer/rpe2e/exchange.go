@@ -63,7 +63,7 @@ func (k *Keyring) Receive(link Link, from Person, text string) {
 }
 
 func (t *turn) onRequest(ch *channel, from Contact, h *handshake) {
-	if _, _, present := t.member(ch, from.Nick); !present {
+	if _, members := t.link.Channel(ch.Name); !slices.ContainsFunc(members, from.is) {
 		return
 	}
 	peer := t.pin(ch, from)
@@ -176,7 +176,8 @@ func (t *turn) pin(ch *channel, c Contact) *Peer {
 	case peer != holder:
 		t.noteChange(ch, c)
 	case peer != nil:
-		if peer.Nick != c.Nick {
+		// The user has been told to answer a request by its nick, which so must not come to mean another key.
+		if peer.Nick != c.Nick && !t.state.isAsking(peer) {
 			peer.Nick, t.unsaved = c.Nick, true
 		}
 		return peer
@@ -201,12 +202,19 @@ func (t *turn) noteChange(ch *channel, c Contact) {
 func (k *Keyring) Kicked(link Link, channel string, who Person) {
 	k.react(link, func(t *turn) {
 		ch := t.state.Channels[fold(channel)]
+		if ch == nil {
+			return
+		}
+		_, members := link.Channel(channel)
 		for _, peer := range t.state.Peers {
-			if ch == nil || !who.is(peer.Person) {
-				continue
-			}
-			if access := ch.peek(peer).Access; access == Reader || access == Asking {
+			// A peer who is not to be seen may be the one, at a new host and even under a new nick.
+			switch s, unseen := ch.peek(peer), !slices.ContainsFunc(members, peer.is); {
+			case s.Access != Reader && s.Access != Asking:
+			case who.is(peer.Person) || unseen && irctext.Loose.Equal(who.Nick, peer.Nick):
 				ch.shutOut(peer, Undecided)
+				t.unsaved = true
+			case unseen && s.HasOurKey:
+				ch.retireKey()
 				t.unsaved = true
 			}
 		}

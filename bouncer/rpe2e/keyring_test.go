@@ -230,6 +230,11 @@ func TestShuttingOutRotatesTheKey(t *testing.T) {
 	for name, shutOut := range map[string]func(wren, pia *party){
 		"kick":    func(wren, pia *party) { wren.Kicked(wren, "#Tea", pia.Person) },
 		"by nick": func(wren, _ *party) { wren.Kicked(wren, "#tea", Person{Nick: "PIA"}) },
+		"kick at a new host": func(wren, pia *party) {
+			pia.Handle = "~pia@cloak.test"
+			wren.Kicked(wren, "#tea", pia.Person)
+			pia.Handle = "~pia@users.test"
+		},
 		"revoke":  func(wren, _ *party) { must(wren.Revoke(wren, "pia")) },
 		"decline": func(wren, _ *party) { must(wren.Decline(wren, "#tea", "pia")) },
 		"forget":  func(wren, _ *party) { must(wren.Forget(wren, "pia")) },
@@ -249,6 +254,26 @@ func TestShuttingOutRotatesTheKey(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAKickInDisguiseRotatesTheKey(t *testing.T) {
+	inRoom(t, func(t *testing.T, r *room) {
+		wren, otto := r.pair()
+		otto.Person = Person{"guest", "~guest@cloak.test"}
+		wren.Kicked(wren, "#tea", otto.Person)
+		r.leave(otto)
+		rig.Equal(t, otto.canOpen(wren, wren.say("after")), false)
+	})
+}
+
+func TestKickingANamesakeLeavesTheReaderAlone(t *testing.T) {
+	inRoom(t, func(t *testing.T, r *room) {
+		wren, otto := r.pair()
+		otto.Nick = "otter"
+		wren.Kicked(wren, "#tea", Person{"otto", "~kit@users.test"})
+		rig.Equal(t, otto.canOpen(wren, wren.say("after")), true)
+		r.requireNoKey(wren, otto)
+	})
 }
 
 func TestNoModeLetsTheRevokedBack(t *testing.T) {
@@ -336,6 +361,45 @@ func TestANickThatFitsTwoKeysIsRefused(t *testing.T) {
 		rig.Equal(t, fault.Is(err, fault.Conflict), true, err)
 		wren.accept(otto.Handle)
 		r.requireNoKey(wren, other)
+	})
+}
+
+func TestAcceptingANickSkipsWhoUsedToHaveIt(t *testing.T) {
+	inRoom(t, func(t *testing.T, r *room) {
+		wren, kit := r.join("wren", Quiet), r.join("kit", Normal)
+		kit.Nick = "otto"
+		rig.Check(t, kit.Ask(kit, "#tea", "wren"))
+		kit.Nick = "kit"
+		r.join("otto", Normal)
+		_, err := wren.Accept(wren, "#tea", "otto")
+		rig.Equal(t, fault.Is(err, fault.Conflict), true, err)
+		r.requireNoKey(wren, kit)
+	})
+}
+
+func TestTheNickInARequestPassesToNobodyElse(t *testing.T) {
+	inRoom(t, func(t *testing.T, r *room) {
+		wren, otto, kit := r.join("wren", Normal), r.join("otto", Normal), r.join("kit", Normal)
+		rig.Check(t, otto.Ask(otto, "#tea", "wren"))
+		otto.Nick, kit.Nick = "otter", "otto"
+		rig.Check(t, otto.Ask(otto, "#tea", "wren"))
+		rig.Check(t, kit.Ask(kit, "#tea", "wren"))
+		_, err := wren.Accept(wren, "#tea", "otto")
+		rig.Equal(t, fault.Is(err, fault.Conflict), true, err)
+		r.requireNoKey(wren, kit)
+		wren.accept("otter")
+		wren.say("for otter")
+		rig.Equal(t, otto.read, []string{"for otter"})
+	})
+}
+
+func TestALookalikeOfAMemberIsNoMember(t *testing.T) {
+	inRoom(t, func(t *testing.T, r *room) {
+		wren, outsider := r.join("wren", AutoAccept), r.join("otto{", Normal)
+		r.join("otto[", Normal)
+		r.leave(outsider)
+		rig.Check(t, outsider.Ask(outsider, "#tea", "wren"))
+		rig.Equal(t, wren.Overview().Peers, nil)
 	})
 }
 

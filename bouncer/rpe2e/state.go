@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"lurker/internal/irctext"
 )
 
@@ -96,7 +98,8 @@ type share struct {
 	retryAt time.Time // after the server has refused to pass our key on
 }
 
-func fold(channel string) string { return irctext.Loose.Fold(channel) }
+// fold also normalizes, as servers with Unicode names do: to them a wide or decomposed letter is the usual one.
+func fold(channel string) string { return irctext.Loose.Fold(norm.NFKC.String(channel)) }
 
 func (ch *channel) shareWith(peer *Peer) *share {
 	fingerprint := peer.Key.Fingerprint()
@@ -139,6 +142,15 @@ func (s *State) dropShares(peer *Peer) {
 		ch.shutOut(peer, Undecided)
 		delete(ch.Shares, peer.Key.Fingerprint())
 	}
+}
+
+func (s *State) isAsking(peer *Peer) bool {
+	for _, ch := range s.Channels {
+		if ch.peek(peer).Access == Asking {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *State) peerWithKey(key PublicKey) *Peer {

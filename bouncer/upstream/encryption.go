@@ -39,7 +39,14 @@ func (c *conn) exposes(line outgoing) string {
 	if line.plain != "" || slices.Contains(channelCommands, line.Command) || isTypingNotice(line.Message) {
 		return ""
 	}
-	return c.encryptedTarget(line.Param(0))
+	if !isChat(line.Command) {
+		return c.encryptedTarget(line.Param(0))
+	}
+	// Some servers take a tab for a space, and a misplaced colon must not bare the text either.
+	for word := range strings.FieldsFuncSeq(strings.Join(line.Params, " "), func(r rune) bool { return r == ' ' || r == '\t' }) {
+		return c.encryptedTarget(word)
+	}
+	return ""
 }
 
 // protect returns what may leave for a line: the line itself, or its encrypted chunks. Every line of every
@@ -94,7 +101,7 @@ func unencryptable(line *irc.Message, channel string) string {
 	case line.Command != "PRIVMSG":
 		return "a " + line.Command
 	case line.Params[0] != channel:
-		return "a message to several targets or to one rank"
+		return "a message to anything but the channel alone"
 	case command == "ACTION":
 		return "an action"
 	case isCTCP:

@@ -110,6 +110,7 @@ func TestNothingLeavesAnEncryptedChannelInTheClear(t *testing.T) {
 		"--on-connect", "/msg #TEA secret on connect")
 	s.Run("e2e", "on", "ada", "net", "#Tea")
 	s.Run("e2e", "on", "ada", "net", "#x[y]")
+	s.Run("e2e", "on", "ada", "net", "#thé")
 	s.Start()
 	s.awaitJoin()
 	s.AwaitRow(s.ServerBuffer, `text%"Could not send a command: * is encrypted*"`)
@@ -125,6 +126,11 @@ func TestNothingLeavesAnEncryptedChannelInTheClear(t *testing.T) {
 		if strings.ContainsAny(target, "@%,") {
 			s.Declines("e2e-channel-no-cleartext", "send_message", "target", target, "text", "secret")
 		}
+	}
+	// A server may find a message to the channel in these.
+	for _, line := range []string{"@a @b PRIVMSG #tea :secret", "PRIVMSG\t#tea :secret", "PRIVMSG \t #tea :secret", "PRIVMSG #tea\t:secret",
+		"PRIVMSG :#tea secret", "NOTICE #\uff54ea :secret", "NOTICE #the\u0301 :secret"} {
+		s.Call("send_raw", "line", line).Want(`{"ok":false}`)
 	}
 	s.Declines("e2e-channel-no-cleartext", "send_message", "target", "#tea", "text", "secret\n\x01ACTION secret\x01")
 	s.Declines("e2e-text-too-long", "send_message", "target", "#tea", "text", "secret\n"+strings.Repeat("secret ", 412))

@@ -125,11 +125,14 @@ func Parse(line string) (*irc.Message, error) {
 		}
 	}
 	message, err := irc.ParseMessage(line)
-	if err != nil {
+	if err != nil || strings.ContainsFunc(message.Command, isNotInCommands) {
 		return nil, ErrMalformed
 	}
 	return message, nil
 }
+
+// A server might read anything else as more tags, a prefix or a space, and so see a line that no check has seen.
+func isNotInCommands(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') }
 
 // IsOneLine reports whether text is free of the characters that end an IRC line.
 func IsOneLine(text string) bool {

@@ -21,7 +21,8 @@ func TestParse(t *testing.T) {
 		Tags: irc.Tags{"a": "x y;", "b": ""}, Prefix: &irc.Prefix{Name: "otto", User: "o", Host: "h"},
 		Command: "PRIVMSG", Params: []string{"#tea", "one QUIT :two"},
 	})
-	for _, bad := range []string{"", " ", "@", "@a=b ", "@a=b :x", ":x", ":x ", "\x00"} {
+	for _, bad := range []string{"", " ", "@", "@a=b ", "@a=b :x", ":x", ":x ", "\x00",
+		"@a @b PRIVMSG #tea :x", ":x :y PRIVMSG #tea :x", "PRIVMSG\t#tea :x"} {
 		_, err := Parse(bad)
 		rig.Equal(t, errors.Is(err, ErrMalformed), true, bad)
 	}
