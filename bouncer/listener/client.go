@@ -179,7 +179,7 @@ func (c *client) tick() {
 // during runs work that takes a while, and meanwhile keeps events flowing. The client's next line waits.
 func (c *client) during(r *request, work func() error) error {
 	result := make(chan error, 1)
-	go func() { result <- work() }()
+	go func() { result <- fault.Contain(work) }()
 	c.awaited = r
 	defer func() { c.awaited = nil }()
 	for {

@@ -69,6 +69,7 @@ func TestRefusedLogins(t *testing.T) {
 		"the account has 1 (net)":         passLogin("ada/other:"+rig.Password, "guest"),
 		"the account has none":            passLogin("bo/1:"+rig.Password, "guest"),
 		"SASL message is malformed":       append(authenticate("PLAIN", "bo\x00ada\x00"+rig.Password), "CAP END"),
+		"SASL message is too long":        append(authenticate("PLAIN", strings.Repeat("x", maxSASL/4*3+1)), "CAP END"),
 		"mechanism is not offered":        {"CAP REQ :sasl", "AUTHENTICATE EXTERNAL", "NICK guest", "USER ada 0 * :Guest", "CAP END"},
 		"OAuth grant with full chat":      append(authenticate("OAUTHBEARER", "n,,\x01auth=Bearer "+s.token("read-write")+"\x01\x01"), "AUTHENTICATE AQ==", "CAP END"),
 		"a client's name can have 64 byt": passLogin("ada/net@"+strings.Repeat("x", 65)+":"+rig.Password, "guest"),

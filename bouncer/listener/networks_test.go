@@ -107,4 +107,7 @@ func TestEncryptedChannel(t *testing.T) {
 	c.AwaitMention("404 wren #tea", "Not sent")
 	rig.Equal(t, other.texts(), "a secret [unencrypted] in the open")
 	rig.Equal(t, other.texts("CHATHISTORY LATEST #tea * 9"), "a secret [unencrypted] in the open")
+	for _, command := range []string{"history #tea", "search open"} {
+		rig.Contains(t, other.texts("LURKER "+command), "<otto> [unencrypted] in the open")
+	}
 }

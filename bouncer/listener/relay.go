@@ -52,6 +52,8 @@ func (c *client) onEvent(event *bouncer.Event) {
 	}
 	if event.Status != nil {
 		c.onStatus(event)
+	} else if event.NetworkChanged {
+		c.followError()
 	}
 	if event.Buffer != nil {
 		c.onBufferChanged(event.Buffer)

@@ -99,10 +99,15 @@ func (c *client) remarks(m *history.Message, old bool) (remarks string) {
 		}
 		remarks = m.Time.Local().Format(layout)
 	}
+	return remarks + exposure(m)
+}
+
+// exposure returns the mark of a line that came in the clear on an encrypted channel.
+func exposure(m *history.Message) string {
 	if m.Is(history.Unencrypted) {
-		remarks += "[unencrypted] "
+		return "[unencrypted] "
 	}
-	return remarks
+	return ""
 }
 
 // sendChat sends a chat line that the client has not asked for. Its row may be nil.

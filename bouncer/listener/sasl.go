@@ -46,8 +46,8 @@ func (c *client) onAuthenticate(r *request) error {
 		c.failSASL(c.sasl.err)
 	case c.sasl.mechanism == nil:
 		c.startSASL(chunk)
-	case len(chunk) > saslChunk || len(c.sasl.encoded) >= maxSASL:
-		c.sasl = exchange{}
+	case len(chunk) > saslChunk || chunk != "+" && len(c.sasl.encoded)+len(chunk) > maxSASL:
+		c.sasl = exchange{err: fault.Invalid("the SASL message is too long")}
 		c.numeric("905", "SASL message too long")
 	default:
 		if chunk != "+" {

@@ -143,7 +143,7 @@ func (k *call) quote(m *history.Message, place string) {
 	if m.Type == history.Action {
 		form = "%s%s * %s %s"
 	}
-	k.say(form, m.Time.Local().Format("2006-01-02 15:04"), place, m.Nick, m.Text)
+	k.say(form, m.Time.Local().Format("2006-01-02 15:04"), place, m.Nick, exposure(m)+m.Text)
 }
 
 func (k *call) history() error {

@@ -54,7 +54,7 @@ func (c *client) welcomeToNetwork() error {
 	if c.wasAway = c.status.Away; c.wasAway {
 		c.numeric("306", "You have been marked as being away")
 	}
-	if c.status.State != link.Connected {
+	if c.status.State != link.Connected || c.status.Error != "" {
 		c.notice("The network is " + describeState(&c.status))
 	}
 	channels, err := c.caller.Channels(c.ctx, c.network)
@@ -148,4 +148,12 @@ func (c *client) onStatus(event *bouncer.Event) {
 	c.wasAway = status.Away
 	c.followSupport()
 	c.followCaps()
+}
+
+// followError tells of a fault that is not the link's, such as a full disk, which would show only as silence.
+func (c *client) followError() {
+	if network, err := c.caller.Network(c.network); err == nil && network.State == c.status.State && network.Error != c.status.Error {
+		c.status.Error = network.Error
+		c.notice("The network is " + describeState(&c.status))
+	}
 }
