@@ -17,8 +17,10 @@ import (
 const (
 	cutStep  = 100  // lines
 	markStep = 2000 // lines
-	pageStep = 500
+	pageStep = 200
 )
+
+const usedPages = `(SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count)`
 
 // deleteWhere deletes the rows of a buffer that meet a condition, in steps between which logging goes on.
 // [Store.shrink] must follow.
@@ -32,13 +34,21 @@ func (s *Store) deleteWhere(ctx context.Context, buffer int64, within span, cond
 			return count, err
 		}
 		count, within = count+len(*messages), within.after((*messages)[len(*messages)-1].ID)
+		// A step of a merge ends when it has written enough, so one that found only marked words would not end.
+		// This many lines are about half of the index.
+		tooMany, err := sqlite.First(s.db.Reader, sqlite.Value[bool], `SELECT total(lines * marked) > 15 * `+usedPages+` FROM deletions`)
+		if tooMany {
+			err = s.purgeIndex(ctx)
+		}
+		if err != nil {
+			return count, err
+		}
 	}
 }
 
 // deleteSome deletes and returns the first rows of a query.
 func (t *txn) deleteSome(query string, args []any) ([]*Message, error) {
-	mark, err := sqlite.First(t, sqlite.Value[bool], `SELECT total(marked) > 0
-		OR total(lines) > (SELECT page_count FROM pragma_page_count) / 8 FROM deletions`)
+	mark, err := sqlite.First(t, sqlite.Value[bool], `SELECT total(marked) > 0 OR total(lines) > `+usedPages+` / 8 FROM deletions`)
 	if err != nil {
 		return nil, err
 	}
