@@ -150,7 +150,7 @@ func tabs(text string) string { return strings.ReplaceAll(text, "⇥", "\t") }
 
 func TestTextFormatsAtEveryLevel(t *testing.T) {
 	for _, s := range samples {
-		root := folder(t, s.path, s.text)
+		root := rig.Folder(t, s.path, s.text)
 		for path := filepath.Join(root, s.path); strings.HasPrefix(path, root); path = filepath.Dir(path) {
 			got := mustRead(t, s.format, path)
 			rig.Equal(t, got.lines, s.want, path)
@@ -173,7 +173,7 @@ func TestLayouts(t *testing.T) {
 		{"irssi", "home/ot_to.log", irssi, "home", "Ot|to"},
 		{"irssi", "home/2026/#tea.2026-03-04.log", irssi, "home", "#tea"},
 	} {
-		got := mustRead(t, c.format, folder(t, c.path, c.text))
+		got := mustRead(t, c.format, rig.Folder(t, c.path, c.text))
 		rig.Equal(t, got.networks, []string{c.network}, c.path)
 		rig.Contains(t, fmt.Sprint(got.lines), "08:15:09 "+c.target+" Ot|to message hi")
 	}
@@ -190,7 +190,7 @@ func makeDatabase(t *testing.T, path, script string) {
 }
 
 func TestTheLoungeDatabase(t *testing.T) {
-	root := folder(t, "users/ada.json", `{"networks":[{"uuid":"u-1","name":"My Home","password":"made-up-pw"}]}`)
+	root := rig.Folder(t, "users/ada.json", `{"networks":[{"uuid":"u-1","name":"My Home","password":"made-up-pw"}]}`)
 	makeDatabase(t, filepath.Join(root, "logs/ada.sqlite3"), `CREATE TABLE messages (network, channel, time INTEGER, type, msg);
 		INSERT INTO messages VALUES
 		('u-1', '#tea', 1772615702000, 'join', '{"from":{"nick":"otto"},"hostmask":"o@host.test"}'),
@@ -256,7 +256,7 @@ func zipped(t *testing.T, files ...string) string {
 }
 
 func TestOriginalArchive(t *testing.T) {
-	got := mustRead(t, "lurker", folder(t, "lurker-export-ada-20260305.lurk", zipped(t,
+	got := mustRead(t, "lurker", rig.Folder(t, "lurker-export-ada-20260305.lurk", zipped(t,
 		"manifest.json", `{"export_format_version":2,"sections":["data","messages"]}`,
 		"data.json", `{"networks":[{"id":7,"name":"My Home","host":"home.test","port":6697,"tls":1,"nick":"robin","server_password":"made-up-pw"}],
 			"user_nick_notes":[{"network_id":7,"nick":"otto","note":"likes oolong","updated_at":"2026-03-01 10:00:00"}]}`,

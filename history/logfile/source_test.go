@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,18 +26,6 @@ import (
 const masked = irctext.Masked
 
 var berlin, _ = time.LoadLocation("Europe/Berlin")
-
-// folder writes files, given as name, content, name, content, and returns where they are.
-func folder(t *testing.T, files ...string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for i := 0; i < len(files); i += 2 {
-		path := filepath.Join(dir, files[i])
-		rig.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		rig.Check(t, os.WriteFile(path, []byte(files[i+1]), 0o600))
-	}
-	return dir
-}
 
 // reading is all that a source gives to wren.
 type reading struct {
@@ -138,7 +125,7 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 			if strings.HasPrefix(name, ".") {
 				s.path += name
 			}
-			got := mustRead(t, s.format, folder(t, s.path, change(s.text)))
+			got := mustRead(t, s.format, rig.Folder(t, s.path, change(s.text)))
 			rig.Equal(t, got.lines, s.want, s.format, name)
 			rig.Equal(t, got.skipped, nil, s.format, name)
 		}
@@ -147,13 +134,13 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 
 func TestSpacesAfterEventsChangeNothing(t *testing.T) {
 	for _, s := range samples {
-		got := mustRead(t, s.format, folder(t, s.path, strings.ReplaceAll(s.text, "\n", "  \n")))
+		got := mustRead(t, s.format, rig.Folder(t, s.path, strings.ReplaceAll(s.text, "\n", "  \n")))
 		rig.Equal(t, strings.Fields(strings.Join(got.lines, " ")), strings.Fields(strings.Join(s.want, " ")), s.format)
 	}
 }
 
 func TestBadLinesAreSkippedWithTheirPlace(t *testing.T) {
-	got := mustRead(t, "znc", folder(t, "home/#tea/2026-03-04.log", "[09:15:00] <otto> one\r\n\r\n[09:1\r\n[09:15:02] <\r\n"+
+	got := mustRead(t, "znc", rig.Folder(t, "home/#tea/2026-03-04.log", "[09:15:00] <otto> one\r\n\r\n[09:1\r\n[09:15:02] <\r\n"+
 		"[09:15:03] <otto> "+strings.Repeat("x", 200_000)+"\r\n[09:15:04] <otto> two\r\n[09:15:05] <ot",
 		"home/#tea/2999-01-01.log", "[09:15:00] <otto> not yet\n"))
 	rig.Equal(t, got.lines, []string{"03-04 08:15:00 #tea otto message one", "03-04 08:15:04 #tea otto message two"})
@@ -168,7 +155,7 @@ func TestBadLinesAreSkippedWithTheirPlace(t *testing.T) {
 
 func TestDamagedGzipIsReadAsFarAsItGoes(t *testing.T) {
 	whole := gzipped(samples[0].text)
-	got := mustRead(t, "znc", folder(t, samples[0].path+".gz", whole[:len(whole)-4]))
+	got := mustRead(t, "znc", rig.Folder(t, samples[0].path+".gz", whole[:len(whole)-4]))
 	rig.Equal(t, got.lines, samples[0].want)
 	rig.Equal(t, got.skipped, []string{"2026-03-04.log.gz:12 the file is damaged, and is read only up to there"})
 }
@@ -179,7 +166,7 @@ func TestDaylightSaving(t *testing.T) {
 		log += "2025-" + wall + ":00\totto\ttick\n"
 	}
 	var times []string
-	for _, r := range mustRead(t, "weechat", folder(t, "irc.home.#tea.weechatlog", log)).records {
+	for _, r := range mustRead(t, "weechat", rig.Folder(t, "irc.home.#tea.weechatlog", log)).records {
 		times = append(times, r.Time.UTC().Format("15:04"))
 	}
 	rig.Equal(t, times, []string{"00:59", "01:00", "23:59", "00:10", "00:50", "01:10", "01:55", "02:00"})
@@ -190,12 +177,12 @@ func TestMoreFilesThanCanBeOpen(t *testing.T) {
 	for n := range 600 {
 		files = append(files, fmt.Sprintf("irc.home.#c%d.weechatlog", n), "2026-03-04 09:00:00\totto\tone\n2026-03-05 09:00:00\totto\ttwo\n")
 	}
-	rig.Equal(t, len(mustRead(t, "weechat", folder(t, files...)).lines), 1200)
+	rig.Equal(t, len(mustRead(t, "weechat", rig.Folder(t, files...)).lines), 1200)
 }
 
 func TestWrongFormatNamesTheRightOne(t *testing.T) {
 	for _, s := range samples {
-		root := folder(t, s.path, s.text)
+		root := rig.Folder(t, s.path, s.text)
 		for _, format := range logfile.Formats() {
 			if alike := []string{"znc", "soju"}; format == s.format || slices.Contains(alike, format) && slices.Contains(alike, s.format) {
 				continue
@@ -218,7 +205,7 @@ func TestRefusals(t *testing.T) {
 		{"lurker", "ada.zip", whole[:len(whole)/2], "cut off or damaged"},
 		{"mirc", "#tea.log", "", "choose one of hexchat, irssi"},
 	} {
-		_, err := read(c.format, folder(t, c.path, c.text))
+		_, err := read(c.format, rig.Folder(t, c.path, c.text))
 		rig.Contains(t, fmt.Sprint(err), c.want)
 	}
 }
@@ -239,7 +226,7 @@ func FuzzTextLogs(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		s := samples[int(which)%len(samples)]
-		got, _ := read(s.format, folder(t, s.path, text))
+		got, _ := read(s.format, rig.Folder(t, s.path, text))
 		checkRecords(t, got)
 		if all := strings.Join(got.lines, ""); !irctext.IsOneLine(all) {
 			t.Fatalf("a line break in %q", all)
@@ -253,7 +240,7 @@ func FuzzArchives(f *testing.F) {
 	f.Add(`{"export_format_version":2,"networks":[{"id":1,"name":"home"}]}`,
 		`{"network_id":1,"target":"#tea","time":"2026-03-04T09:15:09Z","type":"kick","nick":"otto","extra":"{\"kicked\":\"pia\"}"}`)
 	f.Fuzz(func(t *testing.T, manifest, messages string) {
-		got, _ := read("lurker", folder(t, "a.zip", zipped(t, "manifest.json", manifest, "data.json", manifest, "messages.ndjson", messages)))
+		got, _ := read("lurker", rig.Folder(t, "a.zip", zipped(t, "manifest.json", manifest, "data.json", manifest, "messages.ndjson", messages)))
 		checkRecords(t, got)
 	})
 }

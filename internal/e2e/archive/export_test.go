@@ -43,9 +43,9 @@ func TestImportOfSettingsAddsAndSkipsWhatItCannot(t *testing.T) {
 	archive := func(account string) string {
 		var content bytes.Buffer
 		w := zip.NewWriter(&content)
-		rig.Check(t, w.AddFS(os.DirFS(folder(t, "manifest.json", `{"format":"lurker-export","version":1,`+account+`}`))))
+		rig.Check(t, w.AddFS(os.DirFS(rig.Folder(t, "manifest.json", `{"format":"lurker-export","version":1,`+account+`}`))))
 		rig.Check(t, w.Close())
-		return folder(t, "ada.zip", content.String())
+		return rig.Folder(t, "ada.zip", content.String())
 	}
 	p.Run("import", "lurker", "ada", "*", archive(`"preferences":{"highlights":["tea"],"browser":{"theme":"dark"}},"networks":[{"name":"net"}]`))
 	_, stderr, code := p.Try("", "import", "lurker", "ada", "*", archive(`"preferences":{"highlights":["tea","cake"],"browser":{"theme":"light"}},
@@ -61,7 +61,7 @@ func TestExportAndImportGiveTheSameBack(t *testing.T) {
 	t.Parallel()
 	irc := rig.NewServer(t, rig.ServerConfig{Caps: "server-time message-tags sasl=PLAIN"})
 	b := rig.Boot(t, irc.URL, "--join", "#tea,#den made-up-key", "--sasl-user", "wren", "--sasl-password-stdin")
-	b.Run("import", "weechat", "ada", "net", folder(t, "irc.home.#old.weechatlog", chatter("oolong", daysAgo(400), 3)))
+	b.Run("import", "weechat", "ada", "net", rig.Folder(t, "irc.home.#old.weechatlog", chatter("oolong", daysAgo(400), 3)))
 	b.OK("send_message", "target", "NickServ", "text", "IDENTIFY made-up-nickserv")
 	b.OK("send_message", "target", "#tea", "text", "mine")
 	b.Call("set_nick_note", "nick", "otto", "note", "likes oolong")

@@ -17,7 +17,7 @@ func TestImportWhileServing(t *testing.T) {
 	irc.Send(":otto PRIVMSG #tea :kettle live")
 	b.AwaitText("#tea", "kettle live")
 	before := b.Call("list_buffers").At(`#(target=="#tea")`).Raw
-	dir := folder(t,
+	dir := rig.Folder(t,
 		"home/#tea/2021-03-04.log", "[09:15:09] <otto> kettle 2021, wren\n[09:15:09] <otto> kettle 2021, wren\n[09:1\n",
 		"home/pia/2021-03-04.log", "[10:00:00] <Pia> kettle in private\n",
 		"home/nickserv/2021-03-04.log", "[10:00:00] <wren> IDENTIFY made-up-pw\n")
@@ -33,7 +33,7 @@ func TestImportWhileServing(t *testing.T) {
 		"Skipped 1: it starts with no time in a known layout "+filepath.Join(dir, "home/#tea/2021-03-04.log:3"),
 		"Imported 4 lines into 3 buffers; 0 there already; skipped 1 line and 0 files.")
 	rig.Contains(t, run(dir), "Imported 0 lines into 3 buffers; 4 there already")
-	run(folder(t, "home/#tea/2019-01-01.log", "[00:00:00] <otto> kettle 2019\n", "home/#tea/2023-01-01.log", "[00:00:00] <otto> kettle 2023\n"))
+	run(rig.Folder(t, "home/#tea/2019-01-01.log", "[00:00:00] <otto> kettle 2019\n", "home/#tea/2023-01-01.log", "[00:00:00] <otto> kettle 2023\n"))
 
 	rig.Equal(t, b.Texts("#tea"), []string{"kettle 2019", "kettle 2021, wren", "kettle 2021, wren", "kettle 2023", "kettle live"})
 	rig.Equal(t, b.Search("kettle"), []string{"kettle live", "kettle 2023", "kettle in private", "kettle 2021, wren", "kettle 2021, wren", "kettle 2019"})
@@ -47,7 +47,7 @@ func TestImportWhileServing(t *testing.T) {
 func TestImportResumesAfterAnInterruption(t *testing.T) {
 	t.Parallel()
 	const count = 30_000
-	dir := folder(t, "irc.home.#old.weechatlog", chatter("oolong", daysAgo(9), count))
+	dir := rig.Folder(t, "irc.home.#old.weechatlog", chatter("oolong", daysAgo(9), count))
 	b, irc := boot(t)
 	args := []string{"import", "weechat", "ada", "net", dir}
 	command := rig.Spawn(t, b.Command(args...))
@@ -71,8 +71,8 @@ func TestImportChoosesNetworksAndRefusesMistakes(t *testing.T) {
 	t.Parallel()
 	p := rig.Prepare(t, nowhere).Product
 	log := chatter("oolong", time.Date(2021, 3, 4, 9, 0, 0, 0, time.UTC), 3)
-	dir := folder(t, "irc.home.#tea.weechatlog", log, "irc.work.#desk.weechatlog", log)
-	mixed := folder(t, "irc.home.#good.weechatlog", log, "irc.home.#odd.weechatlog", strings.ReplaceAll(log, "2021-03-04", "04/03/21"))
+	dir := rig.Folder(t, "irc.home.#tea.weechatlog", log, "irc.work.#desk.weechatlog", log)
+	mixed := rig.Folder(t, "irc.home.#good.weechatlog", log, "irc.home.#odd.weechatlog", strings.ReplaceAll(log, "2021-03-04", "04/03/21"))
 	for want, args := range map[string][]string{
 		"its networks are home, work; choose with --from": {"weechat", "ada", "net", dir},
 		"it looks like the format weechat":                {"irssi", "ada", "net", dir},

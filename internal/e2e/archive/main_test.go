@@ -26,18 +26,6 @@ func boot(t *testing.T, flags ...string) (*rig.Bouncer, *rig.Server) {
 	return rig.Boot(t, irc.URL, flags...), irc
 }
 
-// folder writes files, given as name, content, name, content, and returns where they are.
-func folder(t *testing.T, files ...string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for i := 0; i < len(files); i += 2 {
-		path := filepath.Join(dir, files[i])
-		rig.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		rig.Check(t, os.WriteFile(path, []byte(files[i+1]), 0o600))
-	}
-	return dir
-}
-
 // chatter returns a WeeChat log, in UTC, in which otto says "WORD number N" once a second.
 func chatter(word string, start time.Time, count int) string {
 	var log strings.Builder

@@ -11,7 +11,7 @@ import (
 func TestHistoryPages(t *testing.T) {
 	t.Parallel()
 	b, irc := boot(t)
-	b.Run("import", "weechat", "ada", "net", folder(t,
+	b.Run("import", "weechat", "ada", "net", rig.Folder(t,
 		"irc.home.#tea.weechatlog", chatter("oolong", time.Date(2021, 3, 4, 9, 0, 0, 0, time.UTC), 2)+chatter("sencha", daysAgo(10), 1)))
 	irc.Send(":otto PRIVMSG wren :hello")
 	b.AwaitText("otto", "hello")

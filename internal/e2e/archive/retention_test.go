@@ -12,7 +12,7 @@ import (
 func TestOldAndClearedLinesLeaveSearchAndTheFile(t *testing.T) {
 	t.Parallel()
 	b, irc := boot(t)
-	b.Run("import", "weechat", "ada", "net", folder(t,
+	b.Run("import", "weechat", "ada", "net", rig.Folder(t,
 		"irc.home.#tea.weechatlog", chatter("zebrawood", daysAgo(100), 3000)+chatter("quincejam", daysAgo(10), 600),
 		"irc.home.#den.weechatlog", chatter("xylophone", daysAgo(100), 2)))
 	size := func() (bytes int) {
@@ -52,7 +52,7 @@ func TestServerDeletesWhatHasGrownOld(t *testing.T) {
 	b := rig.Prepare(t, rig.NewServer(t, rig.ServerConfig{}).URL)
 	b.Run("retention", "set", "ada", "net", "1w")
 	log := chatter("stale", daysAgo(8), 1) + chatter("fresh", daysAgo(6), 1)
-	rig.Contains(t, b.Run("import", "weechat", "ada", "net", folder(t, "irc.home.#tea.weechatlog", log)), "Imported 2 lines")
+	rig.Contains(t, b.Run("import", "weechat", "ada", "net", rig.Folder(t, "irc.home.#tea.weechatlog", log)), "Imported 2 lines")
 	b.Start()
 	rig.Becomes(t, func() []string { return b.Search("number") }, []string{"fresh number 0"})
 }
