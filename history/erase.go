@@ -103,11 +103,11 @@ func (s *Store) purgeIndex(ctx context.Context) error {
 	var last int64
 	var marked bool
 	err := s.db.Reader.QueryRow(`SELECT coalesce(max(id), 0), total(marked) > 0 FROM deletions`).Scan(&last, &marked)
-	// A negative count starts a merge of all segments, and a positive one goes on with it.
-	for pages := -pageStep; marked && err == nil; pages = pageStep {
-		var more *bool
-		if more, err = changeValue(ctx, s, func(t *txn) (*bool, error) { return t.mergeIndex(pages) }); err == nil {
-			marked = *more
+	// FTS5 is only sure to drop the marks if the segments that it merges lie on more than one level. So the first
+	// merge leaves one of several pages on a higher level, and the second starts with a tiny one on the lowest.
+	if marked && err == nil {
+		if err = s.mergeIndex(ctx, padding(), pageStep); err == nil {
+			err = s.mergeIndex(ctx, "~", -pageStep)
 		}
 	}
 	if last == 0 || err != nil {
@@ -119,15 +119,40 @@ func (s *Store) purgeIndex(ctx context.Context) error {
 	})
 }
 
-// mergeIndex reports whether there was anything to merge, which FTS5 tells only by the count of changed rows.
-func (t *txn) mergeIndex(pages int) (*bool, error) {
+// padding returns terms that fill several pages of the index, and that no search asks for.
+func padding() string {
+	var terms []byte
+	for n := range int64(2000) {
+		terms = appendTerm(append(terms, " ~"...), '~', n)
+	}
+	return string(terms)
+}
+
+// mergeIndex adds a segment with terms of no message, and merges until there is nothing left to merge.
+// A negative count of pages has all segments merged into one.
+func (s *Store) mergeIndex(ctx context.Context, filler string, pages int) error {
+	for more := true; more; filler, pages = "", pageStep {
+		merged, err := changeValue(ctx, s, func(t *txn) (*bool, error) { return t.mergeSome(filler, pages) })
+		if err != nil {
+			return err
+		}
+		more = *merged
+	}
+	return nil
+}
+
+// mergeSome reports whether there was anything to merge, which FTS5 tells only by the count of changed rows.
+func (t *txn) mergeSome(filler string, pages int) (*bool, error) {
 	before, err := sqlite.First(t, sqlite.Value[int64], `SELECT total_changes()`)
+	if err == nil && filler != "" {
+		_, err = t.Exec(`INSERT INTO search (rowid, terms) VALUES (0, ?)`, filler)
+	}
 	if err == nil {
 		_, err = t.Exec(`INSERT INTO search (search, rank) VALUES ('merge', ?)`, pages)
 	}
 	if err != nil {
 		return nil, err
 	}
-	worked, err := sqlite.First(t, sqlite.Value[bool], `SELECT total_changes() - ? > 1`, before)
-	return &worked, err
+	merged, err := sqlite.First(t, sqlite.Value[bool], `SELECT total_changes() - ? > 1`, before)
+	return &merged, err
 }
