@@ -7,6 +7,7 @@ import (
 	"lurker/history"
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
+	"lurker/internal/irctext"
 )
 
 // OpenBuffer returns the buffer of a channel or a nick, or for "" the server's, made or reopened if need be.
@@ -98,6 +99,15 @@ func (c *Caller) Flagged(flag history.Flags, before int64, limit int) ([]*histor
 // Ignores reports whether the user has a rule for just this nick or mask.
 func (c *Caller) Ignores(rule string) bool {
 	return slices.ContainsFunc(c.Account().Preferences.Ignores, sameRule(IgnoreMask(rule)))
+}
+
+// IgnoresSender reports whether any of the user's rules covers a nick!user@host.
+func (c *Caller) IgnoresSender(sender string) bool {
+	return isIgnored(&c.user.account.Load().Preferences, sender)
+}
+
+func isIgnored(preferences *accounts.Preferences, sender string) bool {
+	return slices.ContainsFunc(preferences.Ignores, func(mask string) bool { return irctext.MatchMask(mask, sender) })
 }
 
 // SetIgnored adds a rule for a nick or a mask, or removes it.

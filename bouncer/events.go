@@ -25,6 +25,7 @@ type Event struct {
 	NetworkChanged bool              // it was added, edited or removed, or has a new status
 	AccountChanged bool              // its standing or preferences
 	Buffer         *history.Buffer   // was read, opened, closed or muted
+	Rewritten      bool              // that buffer's old lines were deleted, or some were imported
 	NickInfo       *history.NickInfo // has a new note or relay mark
 	Bookmark       *history.Message  // was saved or forgotten
 	// Approval is an agent's write that has begun to wait for the user, if it is pending, or else has ceased to.

@@ -54,7 +54,7 @@ func (h *host) flag(m *history.Message) {
 		return
 	}
 	preferences := &h.network.user.account.Load().Preferences
-	if slices.ContainsFunc(preferences.Ignores, func(mask string) bool { return irctext.MatchMask(mask, m.Nick+"!"+m.Userhost) }) {
+	if isIgnored(preferences, m.Nick+"!"+m.Userhost) {
 		m.Flags = m.Flags&^history.Mention | history.Ignored
 		return
 	}

@@ -23,6 +23,8 @@ var commands = []command{
 	{"query", "NICK [TEXT]", "Open a private conversation", query},
 	{"me", "TEXT", "Describe what you do", func(in *input) error { return in.say(history.Action, "") }},
 	{"notice", "TARGET TEXT", "Send a notice", sayTo(history.Notice)},
+	{"ns", "TEXT", "Say something to NickServ", sayToService("NickServ")},
+	{"cs", "TEXT", "Say something to ChanServ", sayToService("ChanServ")},
 	{"nick", "NICK", "Change your nick", func(in *input) error { return sent(in.caller.SetNick(in.ctx, in.network.ID, in.rest)) }},
 	{"away", "[MESSAGE]", "Mark yourself away on every network", func(in *input) error { return away(in, cmp.Or(in.rest, "Away")) }},
 	{"back", "", "Undo that", func(in *input) error { return away(in, "") }},
@@ -51,7 +53,7 @@ var commands = []command{
 }
 
 // aliases are the names that other clients have taught people's fingers.
-var aliases = map[string]string{"j": "join", "leave": "part", "wc": "close", "quote": "raw", "wi": "whois"}
+var aliases = map[string]string{"j": "join", "leave": "part", "wc": "close", "quote": "raw", "wi": "whois", "nickserv": "ns", "chanserv": "cs"}
 
 func findCommand(name string) *command {
 	name = strings.ToLower(name)
@@ -108,6 +110,13 @@ func sayTo(kind history.Type) func(*input) error {
 			return errUsage
 		}
 		return in.note("Sent to "+target+".", in.say(kind, target))
+	}
+}
+
+func sayToService(nick string) func(*input) error {
+	return func(in *input) error {
+		in.rest = nick + " " + in.rest
+		return query(in)
 	}
 }
 

@@ -71,6 +71,28 @@ func TestDraftsHistoryAndKeys(t *testing.T) {
 	page.Await(page.rowOf("one") + ".saved:focus-within")
 }
 
+func TestTheArrowsLoseNoDraft(t *testing.T) {
+	t.Parallel()
+	_, _, page := scripted(t)
+	page.enter("one")
+	long := strings.Repeat("a long thought ", 12)
+	page.Fill("#entry", long)
+	page.Press("ArrowUp")
+	rig.Equal(t, page.Value("#entry"), long, "the caret moves up in a wrapped line")
+
+	page.Fill("#entry", "half a thought")
+	page.Press("ArrowUp", "Enter", "ArrowUp", "ArrowUp")
+	rig.Equal(t, page.Value("#entry"), "half a thought")
+}
+
+func TestServicesHaveShortcuts(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	page.enter("/ns info wren")
+	irc.Await("PRIVMSG NickServ :info wren")
+	page.awaitShown("NickServ")
+}
+
 func TestLongPasteAsksFirst(t *testing.T) {
 	t.Parallel()
 	irc, _, page := scripted(t)

@@ -66,7 +66,7 @@ func (in *input) run() error {
 	case strings.HasPrefix(text, "//"):
 		text = text[1:]
 	case strings.HasPrefix(text, "/"):
-		return fault.Invalid("there is no command /%s; /help lists them, and // starts a message with a slash", irctext.Truncate(name, 40))
+		return fault.Invalid("there is no command /%s; /help lists them, /raw sends the server’s own, and // starts a message with a slash", irctext.Truncate(name, 40))
 	}
 	in.rest = text
 	return in.say(history.Privmsg, "")

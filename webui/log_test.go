@@ -138,6 +138,16 @@ func TestWhatIRCSendsStaysText(t *testing.T) {
 	rig.Equal(t, page.Dialogs(), nil)
 }
 
+func TestAnIgnoredPersonIsNotSeenTyping(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	page.enter("/ignore otto")
+	page.AwaitText("Ignoring otto")
+	irc.Send("@+typing=active :otto!u@h TAGMSG #tea", "@+typing=active :pia!u@h TAGMSG #tea")
+	page.AwaitTextIn("#typing", "pia")
+	rig.Equal(t, page.Text("#typing"), "pia is typing…")
+}
+
 func TestEncryptedChannel(t *testing.T) {
 	t.Parallel()
 	irc, _, page := scripted(t)

@@ -15,7 +15,11 @@ import (
 	"lurker/internal/irctext"
 )
 
-const pageSize = 100
+const (
+	pageSize = 100
+	// The page that opens a buffer need only fill the screen.
+	newestPageSize = 50
+)
 
 // ops are what a tab can call.
 var ops = map[string]func(*socket, context.Context, args) (any, error){
@@ -89,8 +93,12 @@ func (s *socket) page(ctx context.Context, a args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.caller.Page(buffer, history.Window{Before: a.id("before"), After: a.id("after"), Around: a.id("around"),
-		Forward: a["after"] != "", Limit: pageSize, Types: shownTypes(s.caller), Hide: history.Ignored, Counted: history.AnyType &^ history.Presence})
+	window := history.Window{Before: a.id("before"), After: a.id("after"), Around: a.id("around"), Forward: a["after"] != "",
+		Limit: pageSize, Types: shownTypes(s.caller), Hide: history.Ignored, Counted: history.AnyType &^ history.Presence}
+	if window.Before == 0 && window.After == 0 && window.Around == 0 {
+		window.Limit = newestPageSize
+	}
+	page, err := s.caller.Page(buffer, window)
 	if err != nil {
 		return nil, err
 	}

@@ -108,6 +108,9 @@ func (s *socket) follow(ctx context.Context, events *bouncer.Subscription) error
 		c = &changes{update: update{Viewing: viewing.ID, Typing: map[string]bool{}}, buffers: map[int64]bool{}}
 		for _, event := range taken {
 			c.take(event, viewing)
+			if nick, active := typist(event, viewing); nick != "" && !s.caller.IgnoresSender(event.Line.Prefix.String()) {
+				c.Typing[nick] = active
+			}
 		}
 	}
 }
@@ -123,10 +126,11 @@ func (c *changes) take(event *bouncer.Event, viewing *history.Buffer) {
 	c.networks = c.networks || event.NetworkChanged
 	c.allBuffers = c.allBuffers || event.EncryptionChanged
 	c.Channel = c.Channel || here && (event.NetworkChanged || event.EncryptionChanged) || slices.ContainsFunc(event.Changed, isViewed)
-	c.Marks = c.Marks || event.NickInfo != nil || event.Bookmark != nil
+	c.Marks = c.Marks || event.NickInfo != nil || event.Bookmark != nil || event.Rewritten
 	c.Stale = c.Stale || here && event.NickInfo != nil // A relay mark changes who said what.
 	if event.Buffer != nil {
 		c.buffers[event.Buffer.ID] = true
+		c.Stale = c.Stale || event.Rewritten && event.Buffer.ID == viewing.ID
 	}
 	if m := event.Bookmark; m != nil && m.BufferID == viewing.ID {
 		c.revised = append(c.revised, m)
@@ -146,15 +150,22 @@ func (c *changes) take(event *bouncer.Event, viewing *history.Buffer) {
 			}
 		}
 	}
-	if line := event.Line; line != nil && line.Prefix != nil && line.Tags[bouncer.TypingTag] != "" && event.Origin == nil {
-		target := line.Param(0)
-		if viewing.Kind == history.DM && !irctext.DefaultSupport.IsChannel(target) {
-			target = line.Name
-		}
-		if isViewed(target) {
-			c.Typing[line.Name] = line.Tags[bouncer.TypingTag] == "active"
-		}
+}
+
+// typist returns who has begun or ceased to type in a buffer, if the event tells of that.
+func typist(event *bouncer.Event, buffer *history.Buffer) (nick string, active bool) {
+	line := event.Line
+	if line == nil || line.Prefix == nil || line.Tags[bouncer.TypingTag] == "" || event.Origin != nil || event.NetworkID != buffer.NetworkID {
+		return "", false
 	}
+	target := line.Param(0)
+	if buffer.Kind == history.DM && !irctext.DefaultSupport.IsChannel(target) {
+		target = line.Name
+	}
+	if !irctext.Loose.Equal(target, buffer.Name) {
+		return "", false
+	}
+	return line.Name, line.Tags[bouncer.TypingTag] == "active"
 }
 
 // describe completes the update with the present state of what has changed.

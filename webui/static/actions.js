@@ -1,12 +1,13 @@
 // What the user can do with one message, by mouse, thumb or keys.
 
-import { find, findAll, on } from "./dom.js";
+import { find, findAll, on, timeFormat } from "./dom.js";
 import { note, noteError } from "./notes.js";
 import { call } from "./socket.js";
 import { emit, shownBuffer, shownNetwork } from "./state.js";
 
 const toolbar = find("#actions");
 const emoji = find(".emoji", toolbar);
+const exactTime = timeFormat({ dateStyle: "medium", timeStyle: "medium" });
 
 /** @type {Record<string, (row: HTMLElement) => unknown>} */
 const actions = {
@@ -30,6 +31,7 @@ function offer(row) {
   find("[data-act=reply]", toolbar).hidden = !isChat;
   find("[data-act=card]", toolbar).hidden = !row.dataset.nick;
   find("[data-act=bookmark]", toolbar).ariaPressed = `${row.matches(".saved")}`;
+  find(".when", row).title = exactTime.format(Number(row.dataset.time));
   emoji.hidden = true;
   toolbar.hidden = false;
   row.append(toolbar);

@@ -16,6 +16,8 @@ import { openSwitcher } from "./switcher.js";
 const app = find("#app");
 const byTouch = matchMedia("(pointer: coarse)");
 let visits = 0;
+/** @type {Set<number>} The buffers that this tab has shown, the latest last. */
+const trail = new Set([Number(localStorage.getItem(storageKey("last")))]);
 
 const announceView = () => tell("view", { buffer: state.shown, visible: isAttentive() });
 
@@ -44,10 +46,9 @@ async function locate(path) {
   if (kind === "b" && !state.buffers.has(Number(id))) throw new Error("There is no such conversation.");
   if (kind === "b") return { buffer: Number(id) };
   const open = listedBuffers().filter(({ closed }) => !closed);
-  const last = Number(localStorage.getItem(storageKey("last")));
+  const last = [...trail].findLast((visited) => open.some((each) => each.id === visited));
   const [network] = state.networks.keys();
-  const buffer = open.find((each) => each.id === last) ?? open.find((each) => each.kind !== "server");
-  return { buffer: buffer?.id ?? (network ? await serverBuffer(network) : 0) };
+  return { buffer: last ?? open.find((each) => each.kind !== "server")?.id ?? (network ? await serverBuffer(network) : 0) };
 }
 
 async function route() {
@@ -59,11 +60,14 @@ async function route() {
   });
   if (visit !== visits) return;
   if (buffer && (failure || location.pathname === "/")) history.replaceState(null, "", `/b/${buffer}`);
+  if (buffer !== state.shown) state.channel = undefined;
   state.shown = buffer;
+  trail.delete(buffer);
+  trail.add(buffer);
   localStorage.setItem(storageKey("last"), `${buffer}`);
   announceView();
   setDrawer(false);
-  emit(buffer ? "shown" : "changed", { message });
+  emit("shown", { message });
   if (failure) noteError(failure);
   if (!byTouch.matches && !find("#panel").contains(document.activeElement)) focusComposer();
 }
@@ -110,13 +114,14 @@ addEventListener("keydown", (event) => {
   const { key, altKey, shiftKey, target } = event;
   const command = event.ctrlKey || event.metaKey;
   if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
-  if (command && key === "k") openSwitcher();
+  if (command && !shiftKey && key.toLowerCase() === "k") openSwitcher();
   else if (command && shiftKey && key.toLowerCase() === "f") emit("panel", { panel: "search" });
   else if (altKey && (key === "ArrowUp" || key === "ArrowDown")) step(key === "ArrowUp" ? -1 : 1, shiftKey);
   else if (key === "Escape") escape();
   else {
     // Text goes to the composer from wherever the focus has strayed.
-    if (/^\S$/u.test(key) && !command && !altKey && target instanceof Element && !target.matches("input, textarea")) focusComposer();
+    const writes = command ? key === "v" : /^\S$/u.test(key) && !altKey;
+    if (writes && target instanceof Element && !target.matches("input, textarea")) focusComposer();
     return;
   }
   event.preventDefault();

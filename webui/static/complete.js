@@ -1,7 +1,7 @@
 // Completion of nicks, channels and commands: by Tab, or by a tap on a suggestion.
 
 import { find, make, on, redraw } from "./dom.js";
-import { recentSpeakers } from "./log.js";
+import { recentSpeech } from "./log.js";
 import { shownBuffer, state, when } from "./state.js";
 
 /** @type {HTMLTextAreaElement} */
@@ -34,7 +34,9 @@ function choicesAtCaret() {
   const names = [buffer, ...state.buffers.values()].filter(({ network }) => network === buffer.network);
   if (/^[#&]/.test(word)) return fitting(names.map(({ name }) => name), word, " ");
   const others = state.channel?.members.map(({ nick }) => nick) ?? names.filter(({ kind }) => kind === "dm").map(({ name }) => name);
-  return fitting([...recentSpeakers(), ...others], word.replace(/^@/, ""), start === 0 ? ": " : " ");
+  const present = new Set(others);
+  const speakers = recentSpeech().filter((row) => row.isRelayed || present.has(row.nick));
+  return fitting([...speakers.map(({ nick }) => nick), ...others], word.replace(/^@/, ""), start === 0 ? ": " : " ");
 }
 
 /**

@@ -4,7 +4,7 @@ import { suggest } from "./complete.js";
 import { find, make, messageOf, on } from "./dom.js";
 import { scrollLog, showNewest } from "./log.js";
 import { clearNotes, note, post } from "./notes.js";
-import { call } from "./socket.js";
+import { call, Interrupted } from "./socket.js";
 import { emit, shownBuffer, shownNetwork, state, storageKey, titleOf, when } from "./state.js";
 import { announceTyping } from "./typing.js";
 
@@ -86,7 +86,8 @@ export async function enter(buffer, text, parent) {
  * @param {unknown} error
  */
 function keep(buffer, text, error) {
-  const problem = text.startsWith("/") ? messageOf(error) : `Not sent. ${messageOf(error)}`;
+  const verdict = error instanceof Interrupted ? "This may have been sent, or a part of it. " : text.startsWith("/") ? "" : "Not sent. ";
+  const problem = verdict + messageOf(error);
   if (!draftOf(buffer)) {
     setDraft(buffer, text);
     note(problem, { look: "bad", buffer });
@@ -101,10 +102,21 @@ function keep(buffer, text, error) {
   });
 }
 
+/** @param {string} text */
+function remember(text) {
+  if (text && entered.at(-1) !== text) entered.push(text);
+}
+
+/** A recalled line is about to take the draft's place, so the draft goes into the history. */
+function endRecall() {
+  if (recalled > 0) remember(draftOf(state.shown));
+  recalled = 0;
+}
+
 function send() {
   const [buffer, text, parent] = [state.shown, entry.value.trimEnd(), replyTo];
-  if (entered.at(-1) !== text) entered.push(text);
-  recalled = 0;
+  endRecall();
+  remember(text);
   setDraft(buffer, "");
   setReply();
   clearNotes();
@@ -128,7 +140,9 @@ function submit() {
 /** @param {1 | -1} step */
 function recall(step) {
   const beyond = step > 0 ? entry.value.slice(0, entry.selectionStart) : entry.value.slice(entry.selectionEnd);
-  if (beyond.includes("\n") || recalled + step < 0 || recalled + step > entered.length) return false;
+  const hasLines = entry.scrollHeight > 2 * parseFloat(getComputedStyle(entry).lineHeight);
+  const movesCaret = recalled > 0 ? beyond.includes("\n") : beyond && hasLines;
+  if (movesCaret || recalled + step < 0 || recalled + step > entered.length) return false;
   recalled += step;
   show(recalled > 0 ? entered[entered.length - recalled] : draftOf(state.shown));
 }
@@ -144,11 +158,12 @@ const keys = {
 };
 
 entry.addEventListener("keydown", (event) => {
-  const plain = !event.isComposing && !event.shiftKey && !event.altKey && !event.ctrlKey && !event.metaKey;
+  const composing = event.isComposing || event.keyCode === 229; // Safari ends a composition before the key that ends it.
+  const plain = !composing && !event.shiftKey && !event.altKey && !event.ctrlKey && !event.metaKey;
   if (plain && keys[event.key] && keys[event.key]() !== false) event.preventDefault();
 });
 entry.addEventListener("input", () => {
-  recalled = 0;
+  endRecall();
   saveDraft(state.shown, entry.value);
   announceTyping(entry.value);
 });
@@ -168,6 +183,7 @@ when(["reply"], (row) => {
 
 when(["shown"], () => {
   recalled = 0;
+  pasteCheck.close();
   setReply();
   show(draftOf(state.shown));
 });

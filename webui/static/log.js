@@ -24,16 +24,21 @@ let pinned = true;
 let restingAt = 0;
 /** The unread line stands after this id. */
 let readUpTo = Infinity;
+/** @type {{row: Row | undefined, offset: number, width: number}} What the user was reading, for when the text wraps anew. */
+let place = { row: undefined, offset: 0, width: 0 };
+/** @type {number | undefined} The message that the user has asked for. */
+let target;
 /**
  * The page that is on its way, and the updates that wait for it.
  * @type {{held: import("./state.js").Update[]} | undefined}
  */
 let loading;
 
-export const recentSpeakers = () => rows.filter((row) => row.isNews).map((row) => row.nick).reverse();
+export const recentSpeech = () => rows.filter((row) => row.isNews).reverse();
 
 /** @param {Row} row */
 const offsetOf = (row) => row.element.offsetTop - log.scrollTop;
+const isAtEnd = () => !hasNewer && log.scrollHeight - log.scrollTop - log.clientHeight < 8;
 
 /** Returns the row nearest to the middle of the view, of those that no fold can hide if there are any. */
 function anchor() {
@@ -55,6 +60,7 @@ function steadily(change) {
   draw();
   const same = rows.find((row) => row.id === held?.id && !row.element.hidden);
   rest(pinned ? log.scrollHeight : same ? same.element.offsetTop - offset : log.scrollHeight - fromEnd);
+  pinned ||= isAtEnd();
 }
 
 /** @param {number} top */
@@ -64,7 +70,12 @@ function rest(top) {
 }
 
 function follow() {
-  if (log.scrollTop !== restingAt) pinned = !hasNewer && log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  if (place.width !== log.clientWidth) {
+    place.width = log.clientWidth;
+    if (pinned) rest(log.scrollHeight);
+    else if (place.row?.element.isConnected) rest(place.row.element.offsetTop - place.offset);
+  }
+  if (log.scrollTop !== restingAt) pinned = isAtEnd();
   restingAt = log.scrollTop;
 }
 
@@ -102,19 +113,20 @@ function append(fresh) {
 /**
  * Fetches a page and has it placed. A later load takes over from an earlier one.
  * @param {import("./socket.js").Args} cursor
- * @param {(fresh: Row[], page: {hasOlder: boolean, hasNewer: boolean}) => void} place
+ * @param {(fresh: Row[], page: {hasOlder: boolean, hasNewer: boolean}) => void} put
  */
-async function load(cursor, place) {
+async function load(cursor, put) {
   const mine = (loading = { held: [] });
   const page = await call("page", { buffer: state.shown, ...cursor }).catch(messageOf);
   if (loading !== mine) return;
   loading = undefined;
   if (typeof page === "string") {
+    mine.held.forEach(apply);
     start.textContent = page;
     return;
   }
   log.ariaLive = "off"; // History is no news to a screen reader.
-  place(parseRows(page.rows), page);
+  put(parseRows(page.rows), page);
   mine.held.forEach(apply);
   settle();
 }
@@ -125,7 +137,9 @@ async function load(cursor, place) {
  */
 function replace(fresh, page) {
   const unfolded = new Set(rows.filter((row) => row.unfolded).map((row) => row.id));
-  for (const row of fresh) row.unfolded = unfolded.has(row.id);
+  const marked = target && fresh.find(({ id }) => id === target);
+  for (const row of fresh) row.unfolded = unfolded.has(row.id) || row === marked;
+  if (marked) marked.element.classList.add("target");
   ({ hasOlder, hasNewer } = page);
   rows = fresh;
   list.replaceChildren(...fresh.map((row) => row.element));
@@ -134,25 +148,24 @@ function replace(fresh, page) {
 /**
  * Shows the rows round a message, or else the newest.
  * @param {number} [message]
- * @param {boolean} [marked]
  */
-function open(message, marked = true) {
+function open(message) {
   load({ around: message }, (fresh, page) => {
     replace(fresh, page);
     const row = message ? (rows.find(({ id }) => id >= message) ?? rows.at(-1)) : undefined;
-    if (row && marked) row.element.classList.add("target");
-    if (row && marked) row.unfolded = true;
     draw();
     const parent = rows.find(({ id }) => id === row?.parent);
     const shown = parent?.element ?? row?.lead ?? row?.element;
     rest(shown ? shown.offsetTop - log.clientHeight / 3 : log.scrollHeight);
-    pinned = !hasNewer && log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+    pinned = isAtEnd();
   });
 }
 
 export function showNewest() {
+  const isJumping = target && rows.length === 0;
   pinned = true;
-  if (hasNewer) return open();
+  target = undefined;
+  if (hasNewer || isJumping) return open();
   rest(log.scrollHeight);
   settle();
 }
@@ -161,6 +174,7 @@ export function showNewest() {
 export const scrollLog = (screens) => log.scrollBy(0, screens * log.clientHeight);
 
 function reload() {
+  if (rows.length === 0) return open(target);
   load({ around: pinned ? undefined : anchor()?.id }, (fresh, page) =>
     steadily(() => {
       replace(fresh, page);
@@ -190,15 +204,27 @@ function loadWhatIsNear() {
   }
 }
 
-const markRead = paced(400, () => {
+/** @type {Map<number, number>} The newest id that the user has seen in each buffer, until the server is told. */
+const seen = new Map();
+const reportSeen = paced(400, () => {
+  for (const [buffer, message] of seen) tell("read", { buffer, message });
+  seen.clear();
+});
+
+function markRead() {
   const buffer = shownBuffer();
   const newest = Math.max(rows.at(-1)?.id ?? 0, buffer?.lastId ?? 0);
-  if (buffer && state.reading && !loading && newest > buffer.readId) tell("read", { buffer: buffer.id, message: newest });
-});
+  if (!buffer || !state.reading || loading || rows.length === 0 || newest <= buffer.readId) return;
+  seen.set(buffer.id, newest);
+  reportSeen();
+}
 
 /** Does all that follows from where the view is. */
 function settle() {
+  follow();
   if (!loading) trim();
+  place.row = pinned ? undefined : anchor();
+  place.offset = place.row ? offsetOf(place.row) : 0;
   const line = list.querySelector(".unread-line");
   const lineIsAbove = line ? line.getBoundingClientRect().top < log.getBoundingClientRect().top : hasOlder && readUpTo < rows[0]?.id;
   if (!lineIsAbove && !loading) toUnread.hidden = true;
@@ -237,22 +263,25 @@ function apply(update) {
 function placeUnreadLine() {
   const buffer = shownBuffer();
   readUpTo = buffer?.unread ? buffer.readId : Infinity;
+  toUnread.hidden = !buffer?.unread;
+  toUnread.textContent = `↑ ${buffer?.unread} new`;
 }
 
 when(["shown"], ({ message }) => {
   rows = [];
   list.replaceChildren();
   start.textContent = "";
+  hasOlder = hasNewer = false;
   pinned = !message;
+  target = message;
   placeUnreadLine();
-  toUnread.hidden = readUpTo === Infinity;
-  toUnread.textContent = `↑ ${shownBuffer()?.unread} new`;
-  open(message);
+  if (state.shown) open(message);
 });
 
 when(["update"], (update) => {
   if (!shownBuffer()) return;
-  if (!isAttentive() && update.buffers?.some(({ id }) => id === state.shown)) {
+  const wasAway = !isAttentive() || (update.version && shownBuffer()?.unread);
+  if (wasAway && update.buffers?.some(({ id }) => id === state.shown)) {
     placeUnreadLine();
     steadily(() => {});
   }
@@ -267,17 +296,14 @@ on("click", ".fold", (button) => {
   for (const row of rows) if (ids?.includes(row.id)) row.unfolded = button.ariaExpanded === "false";
   draw();
   if (focused) find(".fold", lead ?? list).focus({ preventScroll: true });
-  pinned &&= log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  pinned &&= isAtEnd();
   settle();
 });
-toUnread.addEventListener("click", () => open(readUpTo + 1, false));
+toUnread.addEventListener("click", () => open(readUpTo + 1));
 toNewest.addEventListener("click", showNewest);
-log.addEventListener("scroll", () => {
-  follow();
-  settle();
-});
+log.addEventListener("scroll", settle);
 for (const type of ["focus", "blur", "visibilitychange"]) addEventListener(type, settle);
 
-const resizes = new ResizeObserver(() => pinned && rest(log.scrollHeight));
+const resizes = new ResizeObserver(() => (pinned ? rest(log.scrollHeight) : follow()));
 resizes.observe(log);
 resizes.observe(list);

@@ -50,7 +50,6 @@ const refresh = paced(1000, fetchChannel);
 when(["update"], (update) => update.channel && refresh());
 
 when(["shown"], () => {
-  state.channel = undefined;
   wanted &&= roomy.matches;
   filter.value = "";
   drawn = step;

@@ -2,6 +2,7 @@
 
 import { find, findAll, messageOf, on, showLocalTimes } from "./dom.js";
 
+history.replaceState(null, "", location.href); // A reload would send a form again, and mint another token or invite.
 showLocalTimes(document);
 document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 

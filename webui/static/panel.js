@@ -16,6 +16,8 @@ const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** @type {Args | undefined} */
 let shown;
+/** @type {Args | undefined} Differs from that while its content is on its way. */
+let drawn;
 /** @type {Element | null} */
 let opener = null;
 /** @type {WeakMap<Element, Args>} What each element last asked for; an older answer is dropped. */
@@ -76,6 +78,7 @@ async function open(args) {
     noteError(content[0].textContent);
     return;
   }
+  drawn = args;
   blocksOf(content[1]);
   panel.replaceChildren(...content);
   panel.hidden = false;
@@ -104,8 +107,8 @@ function blocksOf(body) {
 
 /** Replaces the blocks that the server now renders otherwise, unless the user is writing in them. */
 async function refresh() {
-  if (!shown || panel.hidden || shown.panel === "search" || shown.panel === "directory") return;
-  const content = await fetchFor(panel, (shown = { ...shown }));
+  if (!shown || shown !== drawn || shown.panel === "search" || shown.panel === "directory") return;
+  const content = await fetchFor(panel, { ...shown });
   if (!content?.[1] || !shown) return;
   const body = panel.children[1];
   const old = blocksOf(body);
@@ -171,11 +174,14 @@ const filter = paced(150, () => {
 on("input", "[data-filter]", filter);
 
 when(["panel"], (args) => (args.panel ? open(args) : close()));
-when(["shown"], () => (!roomy.matches || !lasting.includes(`${shown?.panel}`)) && close());
+when(["shown"], () => (!state.shown || !roomy.matches || !lasting.includes(`${shown?.panel}`)) && close());
 
+/** @type {Record<string, (update: import("./state.js").Update) => unknown>} Which updates each panel follows. */
+const concerns = {
+  nick: ({ marks, account, channel }) => marks || account || channel,
+  buffer: ({ channel, buffers }) => channel || buffers?.some(({ id }) => id === state.shown),
+  bookmarks: ({ marks }) => marks,
+};
 const follow = paced(500, refresh);
-when(["update"], (update) => {
-  const isCard = shown?.panel === "nick";
-  if ((update.marks && (isCard || shown?.panel === "bookmarks")) || (update.account && isCard)) follow();
-});
+when(["update"], (update) => concerns[`${shown?.panel}`]?.(update) && follow());
 on("click", "#topic", (_, event) => !(event.target instanceof Element && event.target.closest("a")) && emit("panel", { panel: "buffer" }));

@@ -23,6 +23,7 @@ export class Row {
     this.reaction = reaction;
     this.isPresence = element.classList.contains("presence");
     this.isNews = element.classList.contains("news");
+    this.isRelayed = element.classList.contains("relayed");
     this.unfolded = false;
     /** @type {HTMLElement | undefined} */
     this.lead = undefined;

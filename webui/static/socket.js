@@ -4,6 +4,9 @@
 
 const patience = 10_000;
 
+/** The failure of a call that may have taken effect all the same, or in part. */
+export class Interrupted extends Error {}
+
 /** @type {WebSocket | undefined} */
 let socket;
 /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
@@ -57,7 +60,7 @@ function open() {
     const waiting = calls.get(message.id);
     calls.delete(message.id);
     if (!waiting) listener.update(message);
-    else if (message.error) waiting.reject(new Error(message.error.message));
+    else if (message.error) waiting.reject(new (message.error.details?.linesSent ? Interrupted : Error)(message.error.message));
     else waiting.resolve(message.result);
   });
   setTimeout(() => opened.readyState === WebSocket.CONNECTING && drop(opened), patience);
@@ -68,7 +71,7 @@ async function drop(dropped) {
   if (dropped !== socket) return;
   dropped.close();
   socket = undefined;
-  for (const { reject } of calls.values()) reject(new Error("The connection to lurker broke before it answered."));
+  for (const { reject } of calls.values()) reject(new Interrupted("The connection to lurker broke before it answered."));
   calls.clear();
   listener.lost();
   retry = setTimeout(open, Math.min(200 * 2 ** failures++, 5000));

@@ -15,7 +15,7 @@
 /**
  * @typedef {object} Events
  * @property {Update} update the server has told of a change; what it says of another buffer's rows is left out
- * @property {{message?: number}} shown another buffer is shown, or a message of one
+ * @property {{message?: number}} shown another buffer is shown, or a message of one, or none
  * @property {void} changed anything else in the state
  * @property {{path: string}} go
  * @property {import("./socket.js").Args} panel

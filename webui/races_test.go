@@ -1,0 +1,178 @@
+package webui_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"lurker/internal/rig"
+	"lurker/internal/rig/browser"
+)
+
+// These tests change something under a tab that is in the middle of something else.
+
+// onCall runs a script, with the socket as this, in place of the next call that holds a text. It may use send().
+func (p tab) onCall(text, script string) {
+	p.t.Helper()
+	p.Eval(`{
+		const usual = WebSocket.prototype.send;
+		WebSocket.prototype.send = function (call) {
+			const send = () => usual.call(this, call);
+			if (!call.includes(` + browser.Quote(text) + `)) return send();
+			WebSocket.prototype.send = usual;
+			` + script + `;
+		};
+	}; 0`)
+}
+
+// sleep cuts the tab off until wake is called.
+func (p tab) sleep() (wake func()) {
+	p.t.Helper()
+	p.onCall("ping", "window.Usual = WebSocket; WebSocket = class extends Usual { constructor(url) { super(url); this.close() } }; this.close()")
+	p.Eval(`dispatchEvent(new Event("online"))`)
+	p.AwaitText("The connection to lurker is lost")
+	return func() {
+		p.Eval(`WebSocket = Usual; 0`)
+		p.AwaitNoText("The connection to lurker is lost")
+	}
+}
+
+func TestNothingOfAChannelOutlastsIt(t *testing.T) {
+	t.Parallel()
+	irc, b, page := scripted(t)
+	irc.Send(":otto TOPIC #tea :Oolong week")
+	page.AwaitTextIn("#topic", "Oolong week")
+	page.Eval(`new MutationObserver(() => window.mixed ||= document.querySelector("h1").textContent !== "#tea" && document.querySelector("#topic").textContent)
+		.observe(document.querySelector("#header"), {childList: true, subtree: true})`)
+	page.visit("net")
+	rig.Equal(t, page.Eval(`window.mixed || ""`).String(), "", "the topic over another buffer")
+
+	page.visit("#tea")
+	page.AwaitTextIn("#members", "otto")
+	page.ClickText("Details")
+	page.Await("#panel")
+	b.Run("network", "remove", "ada", "net")
+	page.AwaitText("No networks yet")
+	rig.Equal(t, page.Texts("aside"), nil)
+}
+
+func TestWhatCameDuringASleepIsMarked(t *testing.T) {
+	t.Parallel()
+	irc, b, page := scripted(t)
+	wake := page.sleep()
+	irc.Send(prefixed(":otto PRIVMSG #tea :", numbered(1, 150))...)
+	b.AwaitText("#tea", "line 150")
+	wake()
+	page.ClickText("↑ 150 new")
+	page.awaitInView(".unread-line")
+	rig.Equal(t, page.Text(".lead:has(.unread-line) + .row .words"), "line 1")
+}
+
+func TestWhatWasSeenStaysRead(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	irc.Send(":pia PRIVMSG wren :psst")
+	page.awaitBadge("pia", "1 for you")
+	// The user leaves as the second line shows, right behind the first.
+	page.Eval(`new MutationObserver((_, observer) => {
+		if (!document.querySelector("#rows").textContent.includes("second")) return;
+		observer.disconnect();
+		` + entryOf("pia") + `.click();
+	}).observe(document.querySelector("#rows"), {childList: true})`)
+	irc.Send(":otto PRIVMSG #tea :first")
+	page.awaitSaid("first")
+	irc.Send(":otto PRIVMSG #tea :second")
+	page.awaitShown("pia")
+	page.awaitBadge("#tea", "")
+}
+
+func TestAPanelLeavesTheReaderInPlace(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	irc.Send(prefixed(":otto PRIVMSG #tea :"+strings.Repeat("a long ", 12), numbered(1, 90))...)
+	page.AwaitTextIn("#rows", "line 90")
+	page.Press("PageUp")
+	page.AwaitText("History starts here.")
+	page.Eval(`window.row = document.elementFromPoint(700, 400).closest(".row"); window.height = row.offsetHeight`)
+	page.ClickText("Details")
+	page.AwaitJS(`row.offsetHeight > height && Math.abs(row.getBoundingClientRect().top - 400) < 100`)
+}
+
+func TestAJumpOutlastsABrokenConnection(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	irc.Send(":otto PRIVMSG #tea :the needle")
+	irc.Send(prefixed(":otto PRIVMSG #tea :", numbered(1, 200))...)
+	page.awaitSaid("line 200")
+	page.enter("/search needle")
+	page.onCall("around", "this.close()")
+	page.Click(".hit p")
+	page.AwaitTextIn(".target", "the needle")
+	page.awaitInView(".target")
+}
+
+func TestAnInterruptedMessageIsNotCalledUnsent(t *testing.T) {
+	t.Parallel()
+	_, _, page := scripted(t)
+	page.onCall("input", "send(); this.close()")
+	page.enter("did this arrive?")
+	page.AwaitTextIn("#notes", "may have been sent")
+	rig.Equal(t, page.Value("#entry"), "did this arrive?")
+}
+
+func TestPanelsFollowTheChannel(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	page.ClickText("Details")
+	page.AwaitText("Change the topic")
+	irc.Send(":otto TOPIC #tea :Oolong week")
+	page.AwaitTextIn("#panel .topic", "Oolong week")
+
+	// News that comes while another card is on its way must not put that under the old name.
+	page.enter("/whois otto")
+	page.AwaitTextIn("#panel h2", "otto")
+	page.onCall(`"nick":"pia"`, "window.release = send")
+	page.enter("/whois pia")
+	page.AwaitJS("!!window.release")
+	irc.Send(":otto TOPIC #tea :Sencha week")
+	page.AwaitTextIn("#topic", "Sencha week")
+	page.Eval("release()")
+	page.AwaitTextIn("#panel h2", "pia")
+	page.Await(`[data-command="/query pia"]`)
+}
+
+func TestAConversationFollowsANickChange(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	irc.Send(":otto!u@h PRIVMSG wren :psst", ":pia!u@h PRIVMSG wren :psst")
+	page.visit("pia")
+	page.visit("otto")
+	page.Fill("#entry", "hello")
+	irc.Send(":otto!u@h NICK oscar")
+	page.awaitShown("oscar")
+	page.Press("Enter")
+	irc.Await("PRIVMSG oscar hello")
+	page.Type("o")
+	page.Press("Tab")
+	rig.Equal(t, page.Value("#entry"), "oscar: ")
+	page.enter("/close")
+	page.awaitShown("pia")
+}
+
+func TestANetsplitFolds(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	var joins, quits []string
+	for i := range 1500 {
+		joins, quits = append(joins, fmt.Sprintf(":m%d!u@h JOIN #tea", i)), append(quits, fmt.Sprintf(":m%d!u@h QUIT :a.example b.example", i))
+	}
+	irc.Send(joins...)
+	page.AwaitTextIn("#members", "1503 members")
+	irc.Send(append(quits, ":otto PRIVMSG #tea :ouch")...)
+	page.awaitInView(page.rowOf("ouch"))
+	page.AwaitTextIn(".fold", "100 quit")
+	page.AwaitJS(`document.querySelector("#members h2").textContent === "3 members"`)
+	irc.Send(prefixed(":otto PRIVMSG #tea :", numbered(1, 200))...)
+	page.awaitInView(page.rowOf("line 200"))
+	page.AwaitJS(`document.querySelectorAll(".row").length <= 400`)
+}
