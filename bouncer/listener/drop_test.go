@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"strings"
 	"testing"
@@ -98,7 +97,7 @@ func TestASilentClientIsPingedAndThenDropped(t *testing.T) {
 			start := time.Now()
 			c.readUntil("PING")
 			rig.Equal(t, time.Since(start), pingAfter+tickInterval)
-			io.WriteString(c, "PONG :"+serverName+"\r\n")
+			fmt.Fprint(c, "PONG :"+serverName+"\r\n")
 		}
 		start, lines := time.Now(), c.readUntil("ERROR")
 		rig.Equal(t, lines[len(lines)-1], "ERROR :Ping timeout")
@@ -130,7 +129,7 @@ func TestAClientThatFallsFarBehindIsDropped(t *testing.T) {
 func TestAnUnansweredCommandExpires(t *testing.T) {
 	inBubble(t, func(t *testing.T, c pipeClient, _ *muteNetwork) {
 		start := time.Now()
-		io.WriteString(c, "WHOIS otto\r\nPING :behind it\r\n")
+		fmt.Fprint(c, "WHOIS otto\r\nPING :behind it\r\n")
 		c.readUntil("behind it")
 		rig.Equal(t, time.Since(start), requestTimeout+tickInterval)
 	})
