@@ -127,6 +127,14 @@ func (h *hub) publish(event *Event) {
 	}
 }
 
+func (h *hub) endSubscriptions(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.subscriptions {
+		s.end(err)
+	}
+}
+
 // end ends the subscriptions and approvals of the callers that fit.
 func (h *hub) end(fits func(*Caller) bool, err error) {
 	h.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"lurker/bouncer/link"
 	"lurker/bouncer/rpe2e"
@@ -20,6 +21,7 @@ type network struct {
 	id   int64
 
 	saving  sync.Mutex
+	unsaved bool // guarded by saving
 	stored  atomic.Pointer[accounts.Network]
 	link    atomic.Pointer[link.Link] // nil while disconnected
 	support atomic.Pointer[irctext.Support]
@@ -124,16 +126,31 @@ func (n *network) save(change func(*accounts.Network)) error {
 	return nil
 }
 
-// remember is save for what a link learns, which holds until a restart even if it cannot be stored.
+// remember is save for what a link learns, which holds even while it cannot be stored.
 func (n *network) remember(change func(*link.Memory)) {
 	n.saving.Lock()
 	defer n.saving.Unlock()
 	if next := n.changed(func(stored *accounts.Network) { change(&stored.Memory) }); next != nil {
 		n.stored.Store(next)
-		if err := n.user.bouncer.accounts.SaveNetwork(next); err != nil {
-			slog.Error("could not store a network's state", "network", n.id, "error", err)
-		}
+		n.persist()
 	}
+}
+
+// persist stores the network as it is, and keeps trying if that fails. The caller holds n.saving.
+func (n *network) persist() {
+	err := n.user.bouncer.accounts.SaveNetwork(n.stored.Load())
+	if err == nil || n.unsaved {
+		return
+	}
+	slog.Error("could not store a network's state", "network", n.id, "error", err)
+	n.unsaved = true
+	time.AfterFunc(storageRetry, func() {
+		n.saving.Lock()
+		defer n.saving.Unlock()
+		if n.unsaved = false; !n.user.closed.Load() {
+			n.persist()
+		}
+	})
 }
 
 // changed returns a changed copy of the stored network, or nil if the change makes no difference.

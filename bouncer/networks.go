@@ -95,6 +95,9 @@ func parseChannels(list string) (channels []link.SavedChannel, err error) {
 			}
 		}
 	}
+	if len(channels) > link.MaxChannels {
+		return nil, fault.Invalid("a network can have %d channels", link.MaxChannels)
+	}
 	return channels, nil
 }
 
@@ -286,8 +289,8 @@ func (c *Caller) Connect(id int64, force bool) error {
 		if force || n.describe().State == link.Reconnecting {
 			n.disconnect("Reconnecting")
 		}
-		if n.reconcile(""); c.user.damage.Load() != nil {
-			return fault.Decline("failed", "%v", c.user.damage.Load())
+		if n.reconcile(""); c.user.damaged.Load() {
+			return fault.Decline("failed", "%v", errDamaged)
 		}
 		return nil
 	})

@@ -1,8 +1,6 @@
 package bouncer
 
 import (
-	"context"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,7 +26,7 @@ type user struct {
 
 	opening sync.Mutex
 	store   atomic.Pointer[history.Store]
-	damage  atomic.Pointer[fault.Error] // why the history does not open
+	damaged atomic.Bool // the history does not open
 }
 
 func newUser(b *Bouncer, account *accounts.User) *user {
@@ -40,39 +38,6 @@ func newUser(b *Bouncer, account *accounts.User) *user {
 
 func (u *user) dir() string {
 	return filepath.Join(u.bouncer.options.DataDir, "users", strconv.FormatInt(u.id, 10))
-}
-
-// history opens the user's file when it is first needed.
-func (u *user) history() (*history.Store, error) {
-	if store := u.store.Load(); store != nil {
-		return store, nil
-	}
-	u.opening.Lock()
-	defer u.opening.Unlock()
-	if store := u.store.Load(); store != nil {
-		return store, nil
-	} else if u.closed.Load() {
-		return nil, errSignedOut
-	}
-	store, err := history.Open(context.Background(), filepath.Join(u.dir(), "history.db"))
-	if err != nil {
-		slog.Error("history does not open", "user", u.account.Load().Name, "error", err)
-		damage := fault.New(fault.Unavailable, "this account's history does not open; the server's log has the cause")
-		u.damage.Store(damage)
-		return nil, damage
-	}
-	u.damage.Store(nil)
-	u.store.Store(store)
-	return store, nil
-}
-
-func (u *user) storageErr() error {
-	if damage := u.damage.Load(); damage != nil {
-		return damage
-	} else if store := u.store.Load(); store != nil {
-		return store.Err()
-	}
-	return nil
 }
 
 func (u *user) allNetworks() []*network { return *u.networks.Load() }

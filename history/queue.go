@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"lurker/internal/fault"
 )
@@ -13,6 +14,8 @@ const (
 	maxQueued = 2048
 	// maxHeld bounds them while storage fails.
 	maxHeld = 8192
+	// maxLosses bounds the buffers whose losses are counted apart. The rest count for the server buffer.
+	maxLosses = 256
 )
 
 // job is an entry, or a change for which somebody waits.
@@ -20,6 +23,7 @@ type job struct {
 	Entry
 	change func(*txn) error
 	result chan error
+	isMark bool // of a loss
 }
 
 func (j *job) weight() int { return max(1, len(j.Messages)) }
@@ -30,6 +34,12 @@ type place struct {
 	name    string
 }
 
+// loss is where lines would have gone.
+type loss struct {
+	place
+	ifExists bool
+}
+
 // queue holds the writer's work. When full it blocks producers, unless storage is failing: then it
 // drops their lines and counts them, so that connections stay up.
 type queue struct {
@@ -37,8 +47,10 @@ type queue struct {
 	changed sync.Cond
 	jobs    []job
 	weight  int
-	lost    map[place]int
+	lost    map[loss]int
+	dropped bool // an entry, with or without lines
 	failure error
+	watcher atomic.Pointer[func(failing, dropped bool)]
 
 	closing chan struct{}
 	done    chan struct{}
@@ -47,8 +59,9 @@ type queue struct {
 var errClosed = fault.New(fault.Unavailable, "history is closed")
 
 func newQueue() *queue {
-	q := &queue{lost: map[place]int{}, closing: make(chan struct{}), done: make(chan struct{})}
+	q := &queue{lost: map[loss]int{}, closing: make(chan struct{}), done: make(chan struct{})}
 	q.changed.L = &q.mu
+	q.watcher.Store(new(func(_, _ bool) {}))
 	return q
 }
 
@@ -70,16 +83,27 @@ func (q *queue) put(j job) error {
 	switch {
 	case q.closed():
 		return errClosed
-	case q.failure != nil && (j.change != nil || q.weight >= maxHeld):
-		for _, m := range j.Messages {
-			q.lost[place{m.NetworkID, m.Target}]++
-		}
+	case q.failure != nil && j.change != nil:
+		return q.failure
+	case q.failure != nil && q.weight >= maxHeld:
+		q.drop(&j.Entry)
 		return q.failure
 	}
 	q.jobs = append(q.jobs, j)
 	q.weight += j.weight()
 	q.changed.Broadcast()
 	return nil
+}
+
+func (q *queue) drop(entry *Entry) {
+	q.dropped = true
+	for _, m := range entry.Messages {
+		where := loss{place{m.NetworkID, m.Target}, m.Placement == IfExists}
+		if q.lost[where] == 0 && len(q.lost) >= maxLosses {
+			where = loss{place: place{m.NetworkID, ServerBuffer(m.NetworkID)}}
+		}
+		q.lost[where]++
+	}
 }
 
 // take waits for work and returns all of it, or nothing once the queue is closed and empty.
@@ -112,16 +136,21 @@ func (q *queue) fail(cause error, taken []job) []job {
 	return slices.DeleteFunc(taken, refuse)
 }
 
-// resume records that storage works again, and queues what mark makes of each loss.
-func (q *queue) resume(mark func(place, int) Entry) {
+// resume records that storage works again. Behind what has waited, it queues a mark for each loss, and then
+// word to the watcher.
+func (q *queue) resume() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.failure = nil
 	for where, count := range q.lost {
-		q.jobs = append(q.jobs, job{Entry: mark(where, count)})
+		q.jobs = append(q.jobs, lossMark(where, count))
 	}
-	clear(q.lost)
+	dropped := q.dropped
+	q.jobs = append(q.jobs, job{Entry: Entry{Then: func() { q.tell(false, dropped) }}})
+	q.lost, q.dropped = map[loss]int{}, false
 }
+
+func (q *queue) tell(failing, dropped bool) { (*q.watcher.Load())(failing, dropped) }
 
 func (q *queue) err() error {
 	q.mu.Lock()

@@ -12,11 +12,14 @@ type Replay struct {
 	claims map[int64]*Message // owned by the writer
 }
 
+// maxClaims bounds a pass that never ends, as when a server's clock has been set back.
+const maxClaims = 10_000
+
 func (r *Replay) claim(id int64, by *Message) {
 	if r == nil || by.MsgID != "" && by.ID == id {
 		return // A new row with a msgid can only ever be matched by that.
 	}
-	if r.claims == nil {
+	if r.claims == nil || len(r.claims) >= maxClaims {
 		r.claims = map[int64]*Message{}
 	}
 	r.claims[id] = by

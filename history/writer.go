@@ -3,11 +3,13 @@ package history
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"time"
 
+	"lurker/internal/fault"
 	"lurker/internal/irctext"
 )
 
@@ -48,6 +50,10 @@ func (s *Store) Sync(ctx context.Context) error {
 
 // Err returns why history cannot be stored at present, or nil.
 func (s *Store) Err() error { return s.queue.err() }
+
+// Watch has the writer call watch when storage begins to fail, and again when all that waited is stored. Then
+// dropped tells whether entries found no room, and so never ran their Then. It must not block.
+func (s *Store) Watch(watch func(failing, dropped bool)) { s.queue.watcher.Store(&watch) }
 
 // change runs in a transaction of its own, after what was appended before.
 func (s *Store) change(ctx context.Context, change func(*txn) error) error {
@@ -97,11 +103,17 @@ func (s *Store) advance(jobs []job) []job {
 		count = len(jobs)
 	}
 	wasFailing := s.Err() != nil
-	if err := s.store(jobs[:count]); err != nil {
-		if !wasFailing {
-			slog.Error("history cannot be stored; lines wait in memory", "error", err)
+	err := s.store(jobs[:count])
+	for ; errors.Is(err, fault.ErrPanicked); err = s.store(jobs[:count]) { // Find the entry that sets it off.
+		if count /= 2; count == 0 {
+			return skipFirst(jobs)
 		}
-		jobs = s.queue.fail(err, jobs)
+	}
+	if err != nil {
+		if jobs = s.queue.fail(err, jobs); !wasFailing {
+			slog.Error("history cannot be stored; lines wait in memory", "error", err)
+			s.queue.tell(true, false)
+		}
 		select {
 		case <-time.After(retryInterval):
 			return jobs
@@ -114,11 +126,11 @@ func (s *Store) advance(jobs []job) []job {
 	}
 	if wasFailing {
 		slog.Info("history is being stored again")
-		s.queue.resume(gapMark)
+		s.queue.resume()
 	}
 	for _, j := range jobs[:count] {
 		if j.Then != nil {
-			j.Then()
+			_ = fault.Contain(func() error { j.Then(); return nil })
 		}
 	}
 	return jobs[count:]
@@ -142,10 +154,12 @@ func (s *Store) transact(change func(*txn) error) error {
 	t := newTxn(s)
 	err := s.db.Transact(func(tx *sql.Tx) error {
 		t.Tx = tx
-		if err := change(t); err != nil {
-			return err
-		}
-		return t.finish()
+		return fault.Contain(func() error {
+			if err := change(t); err != nil {
+				return err
+			}
+			return t.finish()
+		})
 	})
 	if err == nil && t.namingChanged {
 		return s.loadNaming(s.db.Writer)
@@ -153,9 +167,23 @@ func (s *Store) transact(change func(*txn) error) error {
 	return err
 }
 
-func gapMark(where place, count int) Entry {
-	return Entry{Messages: []*Message{{
-		NetworkID: where.network, Target: where.name, Placement: OrServer, Time: time.Now(), Type: Error,
-		Text: fmt.Sprintf("%d lines of %s were lost while history could not be stored", count, where.name),
-	}}}
+// skipFirst gives up an entry that can never be stored, and would hold up all behind it.
+func skipFirst(jobs []job) []job {
+	if jobs[0].isMark || len(jobs[0].Messages) == 0 {
+		return jobs[1:]
+	}
+	m := jobs[0].Messages[0]
+	jobs[0] = lossMark(loss{place: place{m.NetworkID, m.Target}}, len(jobs[0].Messages))
+	return jobs
+}
+
+func lossMark(where loss, count int) job {
+	m := &Message{NetworkID: where.network, Target: where.name, Placement: OrServer, Time: time.Now(), Type: Error,
+		Text: fmt.Sprintf("%d lines of %s were lost while history could not be stored", count, where.name)}
+	if where.ifExists {
+		m.Placement = IfExists
+	} else if where.name == ServerBuffer(where.network) {
+		m.Text = fmt.Sprintf("%d lines were lost while history could not be stored", count)
+	}
+	return job{Entry: Entry{Messages: []*Message{m}}, isMark: true}
 }

@@ -151,6 +151,9 @@ type Outcome struct {
 	Replies   []*irc.Message
 }
 
+// IsWritable reports whether a time that a network names can be stored, and written as RFC 3339 in any zone.
+func IsWritable(t time.Time) bool { return t.Unix() > 0 && t.Year() < 9999 }
+
 // NotConnected is the error of a call that needs a connection.
 func NotConnected() *fault.Error {
 	return fault.Decline("not-connected", "the network is not connected")

@@ -81,10 +81,15 @@ func (m Memory) Channel(casemap irctext.Casemap, name string) SavedChannel {
 	return SavedChannel{Name: name}
 }
 
-// ChangeChannel edits what is saved about a channel.
+// MaxChannels bounds the channels of one network, which a server can otherwise make us join without end.
+const MaxChannels = 5000
+
+// ChangeChannel edits what is saved about a channel, if there is room.
 func (m *Memory) ChangeChannel(casemap irctext.Casemap, name string, change func(*SavedChannel)) {
 	at := slices.IndexFunc(m.Channels, func(saved SavedChannel) bool { return casemap.Equal(saved.Name, name) })
-	if at < 0 {
+	if at < 0 && len(m.Channels) >= MaxChannels {
+		return
+	} else if at < 0 {
 		at, m.Channels = len(m.Channels), append(m.Channels, SavedChannel{Name: name})
 	}
 	if change(&m.Channels[at]); !m.Channels[at].Join && m.Channels[at].Key == "" {

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"lurker/bouncer/link"
 	"lurker/history"
+	"lurker/internal/fault"
 	"lurker/internal/irctext"
 )
 
@@ -85,9 +85,11 @@ func (c *conn) call(ctx context.Context, work func() error) error {
 	result := make(chan error, 1)
 	select {
 	case c.calls <- func() {
-		var err error = link.NotConnected() // Stands if work panics.
-		defer func() { result <- err }()
-		err = work()
+		err := fault.Contain(work)
+		if errors.Is(err, fault.ErrPanicked) && c.session != nil { // Its state can no longer be trusted.
+			c.fail(err)
+		}
+		result <- err
 	}:
 		return <-result
 	case <-c.done:
@@ -115,10 +117,13 @@ func (c *conn) run() {
 	defer close(c.done)
 	c.publishStatus()
 	for backoff := firstRetry; ; backoff = min(2*backoff, lastRetry) {
-		connectedAt, err := c.connect()
-		if errors.Is(err, errUpgrade) {
-			connectedAt, err = c.connect()
-		}
+		var connectedAt time.Time
+		err := fault.Contain(func() (err error) {
+			if connectedAt, err = c.connect(); errors.Is(err, errUpgrade) {
+				connectedAt, err = c.connect()
+			}
+			return err
+		})
 		if c.ctx.Err() != nil {
 			c.remark(history.Notice, "Disconnected")
 			return
@@ -157,7 +162,10 @@ func (c *conn) connect() (connectedAt time.Time, err error) {
 	dialed := make(chan struct{})
 	go func() {
 		defer close(dialed)
-		socket, err = c.dial(c.ctx, to)
+		err = fault.Contain(func() (err error) {
+			socket, err = c.dial(c.ctx, to)
+			return err
+		})
 	}()
 	await(c, dialed)
 	if <-dialed; err != nil {
@@ -165,18 +173,11 @@ func (c *conn) connect() (connectedAt time.Time, err error) {
 	}
 
 	c.session = newSession(socket, to, c.settings)
-	defer func() {
-		if cause := recover(); cause != nil { // One server's odd line must not end the process.
-			c.host.Log().Error("panic in a connection", "cause", cause, "stack", string(debug.Stack()))
-			c.fail(errors.New("internal error"))
-		}
-		connectedAt, err = c.connectedAt, c.failure
-		c.hangUp()
-	}()
+	defer c.hangUp()
 	c.register()
 	c.watchSilence()
 	c.serve()
-	return connectedAt, err
+	return c.connectedAt, c.failure
 }
 
 func (c *conn) serve() {
@@ -205,13 +206,15 @@ func commandLine(command, text string) string {
 }
 
 func (c *conn) hangUp() {
+	defer func() { // Even if the rest panics.
+		close(c.ended)
+		c.wire.close()
+		c.session = nil
+	}()
 	c.status.State = link.Reconnecting
 	c.shared.Store(new(c.status)) // Before any caller hears that its request has failed.
 	c.abandonRequests()
 	c.renewSTS()
-	close(c.ended)
-	c.wire.close()
-	c.session = nil
 }
 
 // publishStatus makes a change of c.status known.

@@ -103,7 +103,7 @@ var commands = map[string]command{
 
 func (c *conn) handle(line *irc.Message) {
 	in := &incoming{Message: line, time: c.heardAt, server: c.serverName}
-	if sent, err := time.Parse(time.RFC3339, line.Tags["time"]); err == nil && sent.Unix() > 0 {
+	if sent, err := time.Parse(time.RFC3339, line.Tags["time"]); err == nil && link.IsWritable(sent) {
 		in.time = sent
 	}
 	command, numeric := commands[in.Command], irctext.IsNumeric(in.Command)

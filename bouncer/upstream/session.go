@@ -76,12 +76,14 @@ func (c *conn) after(delay time.Duration, work func()) *time.Timer {
 	})
 }
 
+var errNotReading = errors.New("the server has stopped reading")
+
 // write sends a line at once. It is the only way out, so nothing can put a second command on the wire.
 func (c *conn) write(line string) {
 	if !irctext.IsOneLine(line) {
 		c.host.Log().Error("refused to send a line with a line break in it")
 	} else if !c.wire.send(line) {
-		c.fail(errors.New("the server has stopped reading"))
+		c.fail(errNotReading)
 	}
 }
 
@@ -89,6 +91,8 @@ func (c *conn) write(line string) {
 func (c *conn) watchSilence() {
 	interval, silence := c.driver.PingInterval, time.Since(c.heardAt)
 	switch {
+	case c.wire.stuckFor() > 2*interval:
+		c.fail(errNotReading)
 	case silence < interval:
 		c.after(interval-silence, c.watchSilence)
 	case len(c.wire.incoming) > 0: // We were the slow side.

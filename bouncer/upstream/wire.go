@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/text/encoding"
 	"gopkg.in/irc.v4"
 
+	"lurker/internal/fault"
 	"lurker/internal/irctext"
 )
 
@@ -25,6 +27,7 @@ type wire struct {
 	incoming chan []received
 	outgoing chan string
 	finished chan struct{}
+	writing  atomic.Pointer[time.Time] // since when; nil between writes
 }
 
 // received is a line, or why there is none.
@@ -34,8 +37,12 @@ type received struct {
 }
 
 func newWire(socket net.Conn, charset encoding.Encoding) *wire {
-	w := &wire{socket, make(chan []received, 1), make(chan string, maxUnwritten), make(chan struct{})}
-	go w.read(irctext.NewReader(socket, irctext.MaxLine, charset))
+	w := &wire{socket: socket, incoming: make(chan []received, 1), outgoing: make(chan string, maxUnwritten), finished: make(chan struct{})}
+	go func() {
+		defer close(w.incoming)
+		err := fault.Contain(func() error { return w.read(irctext.NewReader(socket, irctext.MaxLine, charset)) })
+		w.incoming <- []received{{err: fmt.Errorf("connection lost: %w", err)}}
+	}()
 	go w.write()
 	return w
 }
@@ -45,17 +52,15 @@ func isBadLine(err error) bool {
 }
 
 // read hands over all that each read of the socket brings, which under load is hundreds of lines.
-func (w *wire) read(reader *irctext.Reader) {
-	defer close(w.incoming)
+func (w *wire) read(reader *irctext.Reader) error {
 	var batch []received
 	for {
 		line, err := reader.Next()
 		if err != nil && !isBadLine(err) {
-			if errors.Is(err, io.EOF) {
-				err = errors.New("closed by the server")
+			if w.incoming <- batch; errors.Is(err, io.EOF) {
+				return errors.New("closed by the server")
 			}
-			w.incoming <- append(batch, received{err: fmt.Errorf("connection lost: %w", err)})
-			return
+			return err
 		}
 		if batch = append(batch, received{line, err}); err != nil || !reader.HasLine() {
 			w.incoming <- batch
@@ -71,10 +76,20 @@ func (w *wire) write() {
 		for range len(w.outgoing) {
 			lines = append(append(lines, <-w.outgoing...), "\r\n"...)
 		}
+		w.writing.Store(new(time.Now()))
 		if _, err := w.socket.Write(lines); err != nil {
 			return // The reader reports the loss.
 		}
+		w.writing.Store(nil)
 	}
+}
+
+// stuckFor returns how long the server has taken nothing of what we are writing.
+func (w *wire) stuckFor() time.Duration {
+	if since := w.writing.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
 }
 
 // send queues a line, unless too many are waiting.

@@ -151,3 +151,21 @@ func TestGapFillLeavesTheUserRoomToTalk(t *testing.T) {
 	s.irc.Await("CHATHISTORY AFTER")
 	s.OK("send_message", "target", "#tea", "text", "back").Want(`{"confirmed":true}`)
 }
+
+func TestALineFromTheFutureHidesNoGap(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: historyCaps})
+	s.play("@time=" + stamp(1000*time.Hour) + " :otto PRIVMSG #tea :future")
+	a := newArchive([]string{"missed"})
+	s.irc.Handle("CHATHISTORY", func(_ *rig.Conn, request rig.Line) []string {
+		if request.Param(0) == "AFTER" && request.Param(2) < "timestamp="+stamp(time.Hour) {
+			return rig.Batch("chathistory #tea", a.lines...)
+		}
+		return rig.Batch("chathistory " + request.Param(1))
+	})
+	s.drop()
+	s.AwaitText("#tea", "missed")
+	if asked := s.irc.Await("CHATHISTORY TARGETS"); asked.Param(1) > "timestamp="+stamp(0) {
+		t.Errorf("private messages are asked for from the future: %s", asked.Raw)
+	}
+}

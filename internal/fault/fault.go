@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+
+	"github.com/mattn/go-sqlite3"
 )
 
 // Codes of calls that were wrong in themselves. A declined call has a kebab-case code of its own.
@@ -71,6 +73,9 @@ func Public(err error) *Error {
 	}
 	if !errors.Is(err, context.Canceled) {
 		slog.Error("internal error", "error", err)
+	}
+	if e, ok := errors.AsType[sqlite3.Error](err); ok && (e.Code == sqlite3.ErrFull || e.Code == sqlite3.ErrIoErr) {
+		return New(Unavailable, "the server's disk is full or failing")
 	}
 	return New(Internal, "internal error; the server's log has the cause")
 }
