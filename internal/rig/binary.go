@@ -45,18 +45,24 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("LURKER_BIN"); path != "" {
 		return filepath.Abs(path)
 	}
+	return Build("lurker")
+})
+
+// Build builds the program with further flags for `go build`, under a name, and returns its path.
+func Build(name string, flags ...string) (string, error) {
 	if buildDir == "" {
 		return "", errors.New("call rig.Main from TestMain")
 	}
-	path := filepath.Join(buildDir, "lurker")
+	path := filepath.Join(buildDir, name)
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", "-tags=sqlite_fts5", fmt.Sprint("-race=", race), "-o", path, "lurker/cmd/lurker")
+	flags = append([]string{"build", "-tags=sqlite_fts5", fmt.Sprint("-race=", race), "-o", path}, flags...)
+	build := exec.Command("go", append(flags, "lurker/cmd/lurker")...)
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building lurker: %w\n%s", err, out)
 	}
 	return path, watchSource()
-})
+}
 
 // watchSource lists the module's folders. `go test` notes what a test reads, and would otherwise reuse a cached
 // result after the program has changed.

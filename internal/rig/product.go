@@ -28,6 +28,9 @@ type Product struct {
 	Env     []string // of every command; the last value of a name wins
 	Process *Process // the server that was started last
 
+	Program     string // takes the place of [Binary]
+	AllowPanics bool   // those that the program recovers from
+
 	t       testing.TB
 	servers []*Process
 }
@@ -56,8 +59,13 @@ func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
 
 var crash = regexp.MustCompile(`WARNING: DATA RACE|(?m:^fatal error: )|\bpanic\b|goroutine \d+ \[running\]`)
 
+var recovered = regexp.MustCompile(`.*msg="recovered from a panic".*`)
+
 func (p *Product) checkHealth(log string) {
 	p.t.Helper()
+	if p.AllowPanics {
+		log = recovered.ReplaceAllString(log, "")
+	}
 	if at := crash.FindStringIndex(log); at != nil {
 		p.t.Errorf("lurker raced or panicked:\n%.8000s", log[at[0]:])
 	}
@@ -66,7 +74,10 @@ func (p *Product) checkHealth(log string) {
 // Command prepares `lurker ARGS…` on the data folder, for [Spawn].
 func (p *Product) Command(args ...string) *exec.Cmd {
 	p.t.Helper()
-	cmd := exec.Command(Binary(p.t), slices.Concat(args, []string{"--data-dir=" + p.DataDir})...)
+	if p.Program == "" {
+		p.Program = Binary(p.t)
+	}
+	cmd := exec.Command(p.Program, slices.Concat(args, []string{"--data-dir=" + p.DataDir})...)
 	cmd.Env = p.Env
 	cmd.Dir = filepath.Dir(p.DataDir)
 	return cmd
@@ -143,22 +154,31 @@ func (p *Product) Trust(cert *Certificate) {
 // Start runs `lurker serve` and waits until it is healthy.
 func (p *Product) Start() {
 	p.t.Helper()
+	p.Launch()
+	p.AwaitHealthy(p.Process)
+}
+
+// Launch runs `lurker serve` and waits for nothing.
+func (p *Product) Launch() {
+	p.t.Helper()
 	p.Process = Spawn(p.t, p.Command(append([]string{"serve", "--listen", p.Addr}, p.Flags...)...))
 	p.servers = append(p.servers, p.Process)
-	p.AwaitHealthy(p.Process)
 }
 
 // AwaitHealthy waits until a server answers at the product's address.
 func (p *Product) AwaitHealthy(server *Process) {
 	p.t.Helper()
-	server.Await("/healthz", func() bool {
-		response, err := httpClient.Get(p.URL + "/healthz")
-		if err != nil {
-			return false
-		}
-		response.Body.Close()
-		return response.StatusCode == http.StatusOK
-	})
+	server.Await("/healthz", func() bool { return p.Health() == http.StatusOK })
+}
+
+// Health returns the HTTP status of /healthz, or 0 if nothing answers.
+func (p *Product) Health() int {
+	response, err := httpClient.Get(p.URL + "/healthz")
+	if err != nil {
+		return 0
+	}
+	response.Body.Close()
+	return response.StatusCode
 }
 
 // Stop sends SIGTERM and expects a clean exit.
