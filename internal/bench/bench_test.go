@@ -147,7 +147,7 @@ func TestNetworkTagsLinesAsAsked(t *testing.T) {
 
 func TestReadyLine(t *testing.T) {
 	got, err := parseAccess("irc-user=a/b irc-pass=c=d")
-	if want := (access{ircUser: "a/b", ircPass: "c=d"}); err != nil || got != want {
+	if want := (access{ircUser: "a/b", ircPass: "c=d"}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, bad := range []string{"token=x", "mcp-token="} {

@@ -20,6 +20,7 @@ const subject = "lurker"
 type contestant struct {
 	name  string
 	start starter
+	wide  bool // it also goes through what only lurker offers
 }
 
 // A starter sets a bouncer up in an arena, launches it there and says how to reach it.
@@ -38,48 +39,60 @@ type access struct {
 	mcpToken         string
 	ircUser, ircPass string
 	quietLogs        string // a glob of the quiet channel's text logs
+
+	// Only lurker has these.
+	password string
+	command  func(args ...string) *exec.Cmd
+	serve    func(context.Context) error
 }
 
 func startLurker(binary string) starter {
-	return func(ctx context.Context, a *arena) (access, error) {
-		password := rand.Text()
-		command := func(args ...string) *exec.Cmd {
-			return exec.Command(binary, append(args, "--data-dir", a.dataDir)...)
-		}
-		var token, usage string
-		for _, step := range []struct {
-			cmd    *exec.Cmd
-			output *string
-		}{
-			{command("user", "add", "bench", "--password-stdin"), new(string)},
-			{command("network", "add", "bench", "bench", "irc://"+loopback+":"+a.networkPort,
-				"--nick", ownNick, "--join", strings.Join(a.channels, ",")), new(string)},
-			{command("token", "create", "bench", "bench", "--scope", "read"), &token},
-			{command("serve", "--help"), &usage},
+	return func(ctx context.Context, a *arena) (way access, err error) {
+		way = lurkerAccess(binary, a)
+		// Pacing and the limit on writes are lifted, since they would be all that a write's time shows.
+		for _, args := range [][]string{
+			{"user", "add", "bench", "--password-stdin"},
+			{"network", "add", "bench", "bench", "irc://" + loopback + ":" + a.networkPort, "--nick", ownNick,
+				"--join", strings.Join(a.channels, ","), "--send-rate", "1000000"},
+			{"token", "create", "bench", "bench", "--scope", "read-write", "--toolset", "assistant", "--writes-per-minute", "1000000"},
 		} {
-			var complaints strings.Builder
-			step.cmd.Stdin, step.cmd.Stderr = strings.NewReader(password+"\n"), &complaints
-			output, err := step.cmd.Output()
-			if err != nil {
-				return access{}, fmt.Errorf("%s: %w\n%s", step.cmd, err, &complaints)
+			if way.mcpToken, err = way.run(args...); err != nil {
+				return way, err
 			}
-			*step.output = strings.TrimSpace(string(output))
 		}
+		return way, way.serve(ctx)
+	}
+}
 
-		way := access{mcpToken: token}
-		serve := []string{"serve", "--listen", loopback + ":" + a.httpPort}
-		if strings.Contains(usage, "--irc-listen") {
-			serve = append(serve, "--irc-listen", "irc://"+loopback+":"+a.ircPort)
-			way.ircUser, way.ircPass = "bench", "bench/bench:"+password
+func lurkerAccess(binary string, a *arena) access {
+	password := rand.Text()
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(binary, append(args, "--data-dir", a.dataDir)...)
+		cmd.Env = append(os.Environ(), "LURKER_DIAL_INTERVAL=0s")
+		return cmd
+	}
+	serve := func(ctx context.Context) error {
+		if err := a.launch(command("serve", "--listen", loopback+":"+a.httpPort, "--irc-listen", "irc://"+loopback+":"+a.ircPort)); err != nil {
+			return err
 		}
-		if err := a.launch(command(serve...)); err != nil {
-			return access{}, err
-		}
-		return way, await(ctx, "its HTTP port", func() (bool, error) {
+		return await(ctx, "its HTTP port", func() (bool, error) {
 			conn, err := dial(ctx, a.httpPort)
 			return err == nil && conn.Close() == nil, nil
 		})
 	}
+	return access{ircUser: "bench", ircPass: "bench/bench:" + password, password: password, command: command, serve: serve}
+}
+
+// run gives the output of one of lurker's commands, which finds the password on its input.
+func (way access) run(args ...string) (string, error) {
+	var complaints strings.Builder
+	cmd := way.command(args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(way.password+"\n"), &complaints
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &complaints)
+	}
+	return strings.TrimSpace(string(output)), nil
 }
 
 const zncConfig = `Version = 1.8

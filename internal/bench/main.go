@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +28,7 @@ func main() {
 
 func run() error {
 	var peers []contestant
+	var only *regexp.Regexp
 	installedZNC, _ := exec.LookPath("znc")
 	lurker := flag.String("lurker", "bin/lurker", "lurker's `binary`; empty leaves it out")
 	znc := flag.String("znc", installedZNC, "ZNC's `binary`; empty leaves it out")
@@ -34,6 +36,12 @@ func run() error {
 	lines := flag.Int("lines", 1_000_000, "how many lines to send; the corpus repeats as needed")
 	seed := flag.Uint64("seed", 1, "seed of the generated chat and the msgids")
 	msgids := flag.Bool("msgid", false, "tag each line with a random msgid")
+	wide := flag.Bool("wide", false, "also time lurker's odd searches, other tools, pages and commands, and a crowded account")
+	users := flag.Int("users", 0, "instead of all that, time one lurker that holds this `many` users")
+	flag.Func("only", "time only the reads whose names match this `regexp`", func(value string) (err error) {
+		only, err = regexp.Compile(value)
+		return err
+	})
 	flag.Func("peer", "another bouncer, as `NAME=COMMAND`; repeatable\n"+peerHelp, func(value string) error {
 		name, command, _ := strings.Cut(value, "=")
 		if name == "" || command == "" {
@@ -42,7 +50,7 @@ func run() error {
 		if name == subject {
 			return fmt.Errorf("%s is the name of the bouncer that the peers are compared with", subject)
 		}
-		peers = append(peers, contestant{name, startPeer(command)})
+		peers = append(peers, contestant{name: name, start: startPeer(command)})
 		return nil
 	})
 	flag.Parse()
@@ -52,10 +60,10 @@ func run() error {
 
 	var contestants []contestant
 	if *lurker != "" {
-		contestants = append(contestants, contestant{subject, startLurker(*lurker)})
+		contestants = append(contestants, contestant{name: subject, start: startLurker(*lurker), wide: *wide})
 	}
 	if *znc != "" {
-		contestants = append(contestants, contestant{"ZNC", startZNC(*znc)})
+		contestants = append(contestants, contestant{name: "ZNC", start: startZNC(*znc)})
 	}
 	contestants = append(contestants, peers...)
 	if len(contestants) == 0 {
@@ -66,18 +74,23 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if *users > 0 {
+		figures, err := measureUsers(ctx, *lurker, source, *users, busyTime)
+		fmt.Print(usersHeading(*users, source.name), report([]result{{subject, figures}}))
+		return err
+	}
 	chat, err := newScript(source, *lines, time.Now())
 	if err != nil {
 		return err
 	}
 	chat.msgids, chat.seed = *msgids, *seed
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	var results []result
 	var failures []error
 	for _, c := range contestants {
-		figures, err := measure(ctx, c, chat)
+		figures, err := measure(ctx, c, chat, only)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

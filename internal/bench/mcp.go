@@ -77,6 +77,16 @@ func (c *mcpClient) call(tool string, args object) ([]byte, time.Duration, error
 	return []byte(result.Content[0].Text), took, nil
 }
 
+func (c *mcpClient) sampler(read toolRead) sampler {
+	return func() (time.Duration, error) {
+		text, took, err := c.call(read.tool, read.args)
+		if err != nil {
+			return 0, err
+		}
+		return took, read.check(text)
+	}
+}
+
 func (c *mcpClient) callInto(tool string, args object, answer any) error {
 	text, _, err := c.call(tool, args)
 	if err != nil {

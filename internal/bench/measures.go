@@ -84,19 +84,18 @@ func (t *trial) timeTools(ctx context.Context, sent int) error {
 			return fmt.Errorf("reading a first page: %w", err)
 		}
 	}
-	for _, read := range toolReads(t.chat, sent, t.ids) {
-		if !tools.offers(read.tool, read.args) {
-			continue
-		}
-		t.timeMedian(ctx, strings.TrimSuffix("`"+read.tool+"`, "+read.variant, ", "), func() (time.Duration, error) {
-			text, took, err := client.call(read.tool, read.args)
-			if err != nil {
-				return 0, err
-			}
-			return took, read.check(text)
-		})
+	reads := toolReads(t.chat, sent, t.ids)
+	if t.wide {
+		reads = slices.Concat(reads, oddSearches(t.chat, t.ids), otherReads(t.chat, t.ids))
 	}
+	t.timeCalls(ctx, client, slices.DeleteFunc(reads, func(read toolRead) bool { return !tools.offers(read.tool, read.args) })...)
 	return nil
+}
+
+func (t *trial) timeCalls(ctx context.Context, client *mcpClient, reads ...toolRead) {
+	for _, read := range reads {
+		t.timeMedian(ctx, strings.TrimSuffix("`"+read.tool+"`, "+read.variant, ", "), client.sampler(read))
+	}
 }
 
 func (t *trial) findLandmarks(client *mcpClient) error {
@@ -137,6 +136,9 @@ func (t *trial) timeClient(ctx context.Context, sent int) error {
 			return took, read.want.check(messages)
 		})
 	}
+	if t.wide {
+		t.timeExchanges(ctx, client, otherCommands(t.chat)...)
+	}
 	// This adds lines to history, so it comes after every read.
 	if sent == len(t.chat.lines) {
 		t.timeRelay(ctx, client)
@@ -159,19 +161,55 @@ func (t *trial) timeRelay(ctx context.Context, client *ircClient) {
 	})
 }
 
-// timeMedian repeats a sample for a second, within bounds. The first wrong answer spoils the figure.
-func (t *trial) timeMedian(ctx context.Context, name string, sample func() (time.Duration, error)) {
-	const fewest, most = 5, 501
-	runtime.GC()
-	var times []time.Duration
-	for start := time.Now(); len(times) < fewest || len(times) < most && time.Since(start) < time.Second; {
+// A sampler does something once, and says how long the part that counts took.
+type sampler func() (time.Duration, error)
+
+func timed(work func() error) sampler {
+	return func() (time.Duration, error) {
+		start := time.Now()
+		err := work()
+		return time.Since(start), err
+	}
+}
+
+func (t *trial) wants(name string) bool { return t.only == nil || t.only.MatchString(name) }
+
+// timeMedian repeats a sample for half a second, within bounds. The first wrong answer spoils the figure.
+func (t *trial) timeMedian(ctx context.Context, name string, sample sampler) {
+	const fewest, most = 3, 301
+	if !t.wants(name) {
+		return
+	}
+	start := time.Now()
+	times, err := sampleWhile(ctx, sample, func(count int) bool {
+		return count < fewest || count < most && time.Since(start) < time.Second/2
+	})
+	t.record(name, latencyUnit, percentile(times, 50), err)
+}
+
+// timeOnce is for what changes the history, and so cannot be repeated.
+func (t *trial) timeOnce(ctx context.Context, name string, sample sampler) error {
+	times, err := sampleWhile(ctx, sample, func(count int) bool { return count == 0 })
+	t.record(name, latencyUnit, percentile(times, 50), err)
+	return err
+}
+
+func sampleWhile(ctx context.Context, sample sampler, goesOn func(count int) bool) (times []time.Duration, err error) {
+	for goesOn(len(times)) {
 		took, err := sample()
 		if err != nil || ctx.Err() != nil {
-			t.record(name, latencyUnit, 0, errors.Join(err, context.Cause(ctx)))
-			return
+			return nil, errors.Join(err, context.Cause(ctx))
 		}
 		times = append(times, took)
 	}
+	return times, nil
+}
+
+// percentile is in milliseconds.
+func percentile(times []time.Duration, percent int) float64 {
+	if len(times) == 0 {
+		return 0
+	}
 	slices.Sort(times)
-	t.record(name, latencyUnit, times[len(times)/2].Seconds()*1000, nil)
+	return times[len(times)*percent/100].Seconds() * 1000
 }

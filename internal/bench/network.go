@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -11,14 +12,16 @@ import (
 )
 
 const (
-	serverSource = ":irc.bench.example"
-	channelTopic = "Chat for the benchmark"
+	serverSource   = ":irc.bench.example"
+	channelTopic   = "Chat for the benchmark"
+	listedChannels = 20_000
 )
 
-// A network is the IRC server that one bouncer connects to, once.
+// A network is the IRC server that one bouncer connects to.
 type network struct {
-	port string
-	chat *script
+	port  string
+	chat  *script
+	pongs chan struct{}
 
 	mu                           sync.Mutex
 	conn                         net.Conn
@@ -37,11 +40,29 @@ var serverCommands = map[string]func(*network, ircMessage){
 	"PING": func(n *network, m ircMessage) {
 		n.reply(serverSource + " PONG " + serverSource[1:] + " :" + m.param(0))
 	},
-	"WHO": func(n *network, m ircMessage) { n.numeric("315", m.param(0)+" :End of WHO") },
-	"MODE": func(n *network, m ircMessage) {
-		if n.joined[m.param(0)] && len(m.params) == 1 {
-			n.numeric("324", m.param(0)+" +nt")
+	"WHO":  func(n *network, m ircMessage) { n.numeric("315", m.param(0)+" :End of WHO") },
+	"MODE": (*network).onMode,
+	"PART": func(n *network, m ircMessage) {
+		delete(n.joined, m.param(0))
+		n.echo(m)
+	},
+	"NICK": func(n *network, m ircMessage) {
+		if n.welcomed {
+			n.echo(m)
 		}
+	},
+	"TOPIC": (*network).echo,
+	"AWAY":  func(n *network, _ ircMessage) { n.numeric("306", ":You are away") },
+	"PONG":  func(n *network, _ ircMessage) { n.pongs <- struct{}{} },
+	"WHOIS": func(n *network, m ircMessage) {
+		n.numeric("311", m.param(0)+" user host.example * :Somebody")
+		n.numeric("318", m.param(0)+" :End of WHOIS")
+	},
+	"LIST": func(n *network, _ ircMessage) {
+		for i := range listedChannels {
+			n.numeric("322", fmt.Sprintf("#listed%d %d :%s", i, i%500, channelTopic))
+		}
+		n.numeric("323", ":End of LIST")
 	},
 	"QUIT": func(n *network, _ ircMessage) { _ = n.conn.Close() },
 }
@@ -53,9 +74,9 @@ func startNetwork(ctx context.Context, chat *script) (*network, error) {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	n := &network{port: port, chat: chat, joined: map[string]bool{}, clock: -1}
+	n := &network{port: port, chat: chat, pongs: make(chan struct{}, 1), joined: map[string]bool{}, clock: -1}
 	go func() {
-		if conn, err := listener.Accept(); err == nil {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
 			n.serve(conn)
 		}
@@ -69,8 +90,10 @@ func (n *network) serve(conn net.Conn) {
 		_ = tcp.SetWriteBuffer(128 << 10)
 	}
 	n.mu.Lock()
-	n.conn = conn
+	n.conn, n.caps, n.joined = conn, nil, map[string]bool{}
+	n.named, n.negotiating, n.welcomed = false, false, false
 	n.mu.Unlock()
+	defer n.hangUp()
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		m := parseIRC(lines.Text())
 		n.mu.Lock()
@@ -82,6 +105,13 @@ func (n *network) serve(conn net.Conn) {
 		}
 		n.mu.Unlock()
 	}
+}
+
+func (n *network) hangUp() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	_ = n.conn.Close()
+	clear(n.joined)
 }
 
 func (n *network) onCap(m ircMessage) {
@@ -120,6 +150,25 @@ func (n *network) onJoin(m ircMessage) {
 	}
 }
 
+func (n *network) onMode(m ircMessage) {
+	switch {
+	case !n.joined[m.param(0)]:
+	case len(m.params) == 1:
+		n.numeric("324", m.param(0)+" +nt")
+	case strings.TrimPrefix(m.param(1), "+") == "b" && len(m.params) == 2:
+		n.numeric("367", m.param(0)+" *!*@spam.example")
+		n.numeric("368", m.param(0)+" :End of ban list")
+	default:
+		n.echo(m)
+	}
+}
+
+// echo grants a command.
+func (n *network) echo(m ircMessage) {
+	last := len(m.params) - 1
+	n.reply(strings.Join(slices.Concat([]string{mask(ownNick), m.command}, m.params[:last], []string{":" + m.params[last]}), " "))
+}
+
 func (n *network) numeric(code, rest string) {
 	n.reply(serverSource + " " + code + " " + ownNick + " " + rest)
 }
@@ -140,7 +189,7 @@ func (n *network) write(wire []byte) error {
 func (n *network) allJoined() (bool, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return len(n.joined) == len(n.chat.channels), nil
+	return len(n.joined) >= len(n.chat.channels), nil
 }
 
 // render prepares the script up to line end, with the tags that the bouncer asked for.
@@ -150,13 +199,21 @@ func (n *network) render(end int) []chunk {
 	return n.chat.render(n.clock+1, end, n.caps)
 }
 
-// afterword prepares one more line, for when the script is over.
+// afterword prepares one more line of chat, for when the script is over.
 func (n *network) afterword(text string) chunk {
+	return n.later(privmsg(line{remark{rareNick, text}, busyChannel}))
+}
+
+// later prepares any lines for when the script is over.
+func (n *network) later(lines ...string) chunk {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	// The clock stands still, since going on at the script's pace would run into the future.
-	said := privmsg(line{remark{rareNick, text}, busyChannel})
-	return chunk{[]byte(n.chat.tags(n.clock, n.caps, nil) + said + "\r\n"), n.clock}
+	c, tags := chunk{last: n.clock}, n.chat.tags(n.clock, n.caps, nil)
+	for _, text := range lines {
+		c.wire = append(c.wire, tags+text+"\r\n"...)
+	}
+	return c
 }
 
 // pour sends chunks as fast as the bouncer takes them.

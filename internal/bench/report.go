@@ -15,6 +15,9 @@ const (
 	rateUnit    unit = ""
 	latencyUnit unit = " ms"
 	memoryUnit  unit = " MB"
+	cpuUnit     unit = " µs"
+	shareUnit   unit = " %"
+	filesUnit   unit = " files"
 	bytesUnit   unit = " B"
 )
 
@@ -52,11 +55,15 @@ func heading(chat *script, corpusName string) string {
 	if chat.msgids {
 		corpusName += " with msgids"
 	}
-	return fmt.Sprintf("%s lines of %s in %d channels, on %d cores of %s.\n"+
+	return fmt.Sprintf("%s lines of %s in %d channels, on %s.\n"+
 		"Times are medians over loopback. A dash marks what a bouncer doesn't offer.\n"+
 		"Searches are for %q (common), %q (rare), %q and %q.\n",
-		number(float64(len(chat.lines))), corpusName, len(chat.channels), runtime.NumCPU(), procField("/proc/cpuinfo", "model name"),
+		number(float64(len(chat.lines))), corpusName, len(chat.channels), hardware(),
 		chat.terms.common.text, chat.terms.rare.text, chat.terms.phrase.text, chat.terms.prefix.text+"*")
+}
+
+func hardware() string {
+	return fmt.Sprintf("%d cores of %s", runtime.NumCPU(), procField("/proc/cpuinfo", "model name"))
 }
 
 func report(results []result) string {
@@ -98,7 +105,10 @@ func report(results []result) string {
 			}))
 		}
 	}
-	text := "\n## With all lines\n\n" + table(totals) + "\n## From a tenth of the lines to all\n\n" + table(growth)
+	text := "\n## With all lines\n\n" + table(totals)
+	if len(growth) > 1 {
+		text += "\n## From a tenth of the lines to all\n\n" + table(growth)
+	}
 	if faults != "" {
 		text += "\n## Wrong answers\n\n" + faults
 	}

@@ -14,6 +14,7 @@ const (
 	rareNick     = "seldomseen"
 	busyChannel  = "#chat00"
 	quietChannel = "#quiet"
+	unspacedText = "東京タワーに行きました"
 	busyChannels = 50
 	rareNickSeat = 2 // the index of the one channel that the rare nick talks in
 	plantedLines = 20
@@ -88,6 +89,7 @@ func (s *script) plant() {
 		round[rareNickSeat].nick = rareNick
 		round[rareNickSeat].text += " " + s.terms.common.text
 		round[3].text += " C++"
+		round[4].text += " " + unspacedText
 	}
 	for _, sent := range s.stages() {
 		s.lines[sent-1].channel = quietChannel

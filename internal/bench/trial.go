@@ -9,14 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"time"
 )
 
 // A trial is one contestant's run.
 type trial struct {
+	contestant
 	*arena
 	access
-	name    string
+	only    *regexp.Regexp // nil for all reads
 	chat    *script
 	network *network
 	process *process
@@ -25,30 +27,39 @@ type trial struct {
 }
 
 // measure also returns the figures from before a failure.
-func measure(ctx context.Context, c contestant, chat *script) (figures []figure, err error) {
+func measure(ctx context.Context, c contestant, chat *script, only *regexp.Regexp) ([]figure, error) {
+	t := &trial{contestant: c, chat: chat, only: only}
+	err := t.inArena(ctx, func(ctx context.Context) (err error) {
+		if t.network, err = startNetwork(ctx, chat); err != nil {
+			return err
+		}
+		t.networkPort, t.channels = t.network.port, chat.channels
+		log.Printf("%s: starting", c.name)
+		if t.access, err = c.start(ctx, t.arena); err != nil {
+			return err
+		}
+		return t.run(ctx)
+	})
+	return t.figures, err
+}
+
+// inArena gives work an arena, and afterwards ends what was launched there.
+func (t *trial) inArena(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t := &trial{name: c.name, chat: chat}
-	if t.network, err = startNetwork(ctx, chat); err != nil {
-		return nil, err
-	}
 	folder, err := os.MkdirTemp("", "bench-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	if t.arena, err = newArena(ctx, folder, t.network); err != nil {
-		return nil, err
+	if t.arena, err = newArena(ctx, folder); err != nil {
+		return err
 	}
 	t.launch = func(cmd *exec.Cmd) (err error) {
 		t.process, err = spawn(cmd, t.logFile, cancel)
 		return err
 	}
-
-	log.Printf("%s: starting", c.name)
-	if t.access, err = c.start(ctx, t.arena); err == nil {
-		err = t.run(ctx)
-	}
+	err = work(ctx)
 	// A bouncer's death says more than the broken connection that it leaves.
 	err = cmp.Or(context.Cause(ctx), err)
 	if t.process != nil {
@@ -56,21 +67,13 @@ func measure(ctx context.Context, c contestant, chat *script) (figures []figure,
 	}
 	if err != nil {
 		output, _ := os.ReadFile(t.logFile)
-		return t.figures, fmt.Errorf("%w\n%s", err, output[max(0, len(output)-1500):])
+		return fmt.Errorf("%w\n%s", err, output[max(0, len(output)-1500):])
 	}
-	// Only after a clean stop is the size free of write-ahead logs.
-	size, err := folderSize(t.dataDir)
-	t.record("Disk a line", bytesUnit, float64(size)/float64(len(chat.lines)), err)
-	return t.figures, nil
+	return nil
 }
 
-func newArena(ctx context.Context, folder string, n *network) (*arena, error) {
-	a := &arena{
-		dataDir:     filepath.Join(folder, "data"),
-		logFile:     filepath.Join(folder, "output"),
-		networkPort: n.port,
-		channels:    n.chat.channels,
-	}
+func newArena(ctx context.Context, folder string) (*arena, error) {
+	a := &arena{dataDir: filepath.Join(folder, "data"), logFile: filepath.Join(folder, "output")}
 	for _, free := range []*string{&a.ircPort, &a.httpPort} {
 		listener, port, err := listen(ctx)
 		if err != nil {
@@ -88,24 +91,44 @@ func (t *trial) run(ctx context.Context) error {
 		return err
 	}
 	idle := t.process.settledMemory()
-	var intakeTime time.Duration
+	if t.wide {
+		if err := t.timeStart(ctx, "Start-up until the first read, no history"); err != nil {
+			return err
+		}
+	}
+	var intakeTime, intakeCPU time.Duration
 	for _, sent := range t.chat.stages() {
+		before := t.process.cpuTime()
 		took, err := t.intake(ctx, sent)
 		if err != nil {
 			return err
 		}
-		intakeTime += took
+		intakeTime, intakeCPU = intakeTime+took, intakeCPU+t.process.cpuTime()-before
 		log.Printf("%s: %d lines are in, timing reads", t.name, sent)
 		t.record("Lines a second, socket to searchable", rateUnit, float64(sent)/intakeTime.Seconds(), nil)
+		t.record("CPU time a line", cpuUnit, float64(intakeCPU.Microseconds())/float64(sent), nil)
 		if err := t.timeTools(ctx, sent); err != nil {
 			return err
 		}
 		if err := t.timeClient(ctx, sent); err != nil {
 			return err
 		}
+		if t.wide {
+			t.timeCommands(ctx)
+			if err := t.timePages(ctx); err != nil {
+				return err
+			}
+		}
 	}
 	t.record("Resident memory, idle", memoryUnit, idle, nil)
 	t.record("Resident memory, peak", memoryUnit, t.process.memory("VmHWM"), nil)
+	// Only after a clean stop is the size free of write-ahead logs.
+	t.process.stop()
+	size, err := folderSize(t.dataDir)
+	t.record("Disk a line", bytesUnit, float64(size)/float64(len(t.chat.lines)), err)
+	if t.wide {
+		return t.goWide(ctx)
+	}
 	return nil
 }
 

@@ -8,10 +8,10 @@ import (
 )
 
 func TestZNCGoesThroughATrial(t *testing.T) {
-	figures, err := measure(t.Context(), contestant{"ZNC", startZNC(rig.Need(t, "znc"))}, smallScript(t, minLines))
+	figures, err := measure(t.Context(), contestant{name: "ZNC", start: startZNC(rig.Need(t, "znc"))}, smallScript(t, minLines), nil)
 	must(t, err)
-	const rateRelayTwoMemoriesAndDisk = 5
-	if len(figures) != rateRelayTwoMemoriesAndDisk {
+	const rateCPURelayTwoMemoriesAndDisk = 6
+	if len(figures) != rateCPURelayTwoMemoriesAndDisk {
 		t.Errorf("got %v", figures)
 	}
 	for _, f := range figures {
@@ -22,7 +22,7 @@ func TestZNCGoesThroughATrial(t *testing.T) {
 }
 
 func TestPeerThatDiesIsReportedWithItsOutput(t *testing.T) {
-	_, err := measure(t.Context(), contestant{"peer", startPeer("echo no config for $BENCH_NICK; exit 3")}, smallScript(t, minLines))
+	_, err := measure(t.Context(), contestant{name: "peer", start: startPeer("echo no config for $BENCH_NICK; exit 3")}, smallScript(t, minLines), nil)
 	for _, want := range []string{"exit status 3", "no config for " + ownNick} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q in it", err, want)

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"lurker/bouncer/link"
+	"lurker/internal/accounts"
+)
+
+// What each user of -users has, and what they all hear together.
+const (
+	userNetworks   = 2
+	userChannels   = 20 // on each network
+	userMembers    = 50 // in each channel
+	linesPerSecond = 2_000
+	busyTime       = 40 * time.Second
+)
+
+func usersHeading(users int, corpusName string) string {
+	return fmt.Sprintf("%s users, each with %d networks of %d channels of %d members, hearing %s lines a second of %s in all, on %s.\n",
+		number(float64(users)), userNetworks, userChannels, userMembers, number(linesPerSecond), corpusName, hardware())
+}
+
+// A population is one lurker's users, each with networks of their own.
+type population struct {
+	trial
+	networks []*network
+	tokens   []string
+}
+
+// measureUsers also returns the figures from before a failure.
+func measureUsers(ctx context.Context, binary string, source corpus, users int, duration time.Duration) ([]figure, error) {
+	chat, err := newScript(source, max(minLines, len(source.remarks)), time.Now())
+	if err != nil {
+		return nil, err
+	}
+	chat.channels, chat.members = chat.channels[:userChannels], chat.members[:userMembers]
+	p := &population{trial: trial{chat: chat}}
+	err = p.inArena(ctx, func(ctx context.Context) error {
+		p.access = lurkerAccess(binary, p.arena)
+		if err := p.enrol(ctx, users); err != nil {
+			return err
+		}
+		return p.run(ctx, duration)
+	})
+	return p.figures, err
+}
+
+// enrol writes the accounts itself, since four commands for each user would take minutes.
+func (p *population) enrol(ctx context.Context, users int) (err error) {
+	store, err := accounts.Open(ctx, p.dataDir, "")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	var memory link.Memory
+	for _, channel := range p.chat.channels {
+		memory.Channels = append(memory.Channels, link.SavedChannel{Name: channel, Join: true})
+	}
+	for i := range users {
+		user, err := store.AddUser(fmt.Sprint("user", i), "", false)
+		if err != nil {
+			return err
+		}
+		for j := range userNetworks {
+			n, err := startNetwork(ctx, p.chat)
+			if err != nil {
+				return err
+			}
+			p.networks = append(p.networks, n)
+			if err := store.SaveNetwork(&accounts.Network{UserID: user.ID, Name: fmt.Sprint("net", j), Trusted: true, Memory: memory,
+				Settings: link.Settings{URL: "irc://" + loopback + ":" + n.port, Nick: ownNick, SendRate: 1000}}); err != nil {
+				return err
+			}
+		}
+		token, err := store.CreateToken(user.ID, "bench", accounts.Rights{Scope: accounts.Read})
+		if p.tokens = append(p.tokens, token); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *population) run(ctx context.Context, duration time.Duration) error {
+	log.Printf("%d users: starting", len(p.tokens))
+	err := p.timeOnce(ctx, "First start, until all have joined", timed(func() error {
+		err := p.serve(ctx)
+		for i := 0; i < len(p.networks) && err == nil; i++ {
+			err = await(ctx, "all to join their channels", p.networks[i].allJoined)
+		}
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	client, err := dialMCP(ctx, p.httpPort, "")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = client.Close() }()
+	// Each read is another user's, and gets a whole page.
+	turn := 0
+	read := func() (time.Duration, error) {
+		user := turn % len(p.tokens)
+		turn, client.token = turn+1, p.tokens[user]
+		args := object{"networkId": user*userNetworks + 1, "target": busyChannel}
+		return client.sampler(toolRead{"recent_messages", "", args, mentions(`"nick":`, pageLines)})()
+	}
+	for networks := range slices.Chunk(p.networks, userNetworks) {
+		page := each(pageLines, func(i int) string { return privmsg(line{p.chat.lines[i].remark, busyChannel}) })
+		if err := networks[0].pour(networks[0].later(page...)); err != nil {
+			return err
+		}
+	}
+	log.Print("idling")
+	time.Sleep(duration) // Long enough for what is unused to be closed.
+	p.record("CPU, idle", shareUnit, p.cpuShare(func() { time.Sleep(duration / 8) }), nil)
+	p.record("Open files for each user, idle, sockets included", filesUnit, p.process.openFiles()/float64(len(p.tokens)), nil)
+	p.record("Resident memory, idle", memoryUnit, p.process.memory("VmRSS"), nil)
+	idle, err := sampleWhile(ctx, read, func(count int) bool {
+		time.Sleep(2 * time.Millisecond)
+		return count < 2*len(p.tokens)
+	})
+	p.record("`recent_messages`, idle, median", latencyUnit, percentile(idle, 50), err)
+
+	log.Print("chatting")
+	p.record("CPU, busy", shareUnit, p.cpuShare(func() {
+		err = p.timeDuring(ctx, "`recent_messages`, busy", func() error { return p.chatter(duration) }, read)
+	}), err)
+	p.record("Resident memory, peak", memoryUnit, p.process.memory("VmHWM"), nil)
+	return err
+}
+
+// cpuShare is how much of one core the bouncer uses during work, in percent.
+func (p *population) cpuShare(work func()) float64 {
+	start, before := time.Now(), p.process.cpuTime()
+	work()
+	return 100 * (p.process.cpuTime() - before).Seconds() / time.Since(start).Seconds()
+}
+
+// chatter sends lines one by one, to each network in turn.
+func (p *population) chatter(duration time.Duration) error {
+	start := time.Now()
+	for i := range int(duration.Seconds() * linesPerSecond) {
+		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / linesPerSecond)))
+		n, channel := p.networks[i%len(p.networks)], p.chat.channels[i/len(p.networks)%userChannels]
+		if err := n.pour(n.later(privmsg(line{p.chat.lines[i%len(p.chat.lines)].remark, channel}))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
