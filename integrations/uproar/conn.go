@@ -22,6 +22,7 @@ const (
 	cursorKey    = "cursor"
 	catalogueKey = "tools"
 	pairsKey     = "relays"
+	untimedKey   = "untimed"
 )
 
 var (
@@ -54,7 +55,8 @@ type conn struct {
 	seen      recent  // the ids of messages that were stored or deleted
 	edited    recent  // when a message got the text that is stored
 	unsettled []*post // that have no answer
-	timers    map[string]time.Time
+	timers    map[string]timerCheck
+	untimed   []untimed
 }
 
 // signal wakes a goroutine once, however often it is raised meanwhile.
@@ -79,13 +81,15 @@ func (s signal) take() (wasRaised bool) {
 func open(d *Driver, settings link.Settings, host bouncer.IntegrationHost) *conn {
 	c := &conn{
 		host: host, api: d.client(botOf(settings), host.Dialer()), allWrites: settings.AllWrites,
-		shutOut: make(chan error, 1), stale: make(signal, 1), timers: map[string]time.Time{},
+		shutOut: make(chan error, 1), stale: make(signal, 1), timers: map[string]timerCheck{},
 		outbox: outbox{queue: make(chan *job, maxQueued)},
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	var pairs []Pair
 	c.catalogue.Store(new([]link.Tool))
-	for key, value := range map[string]any{directoryKey: &c.directory.known, cursorKey: &c.cursor, catalogueKey: c.catalogue.Load(), pairsKey: &pairs} {
+	for key, value := range map[string]any{
+		directoryKey: &c.directory.known, cursorKey: &c.cursor, catalogueKey: c.catalogue.Load(), pairsKey: &pairs, untimedKey: &c.untimed,
+	} {
 		if err := host.Load(key, value); err != nil {
 			host.Log().Error("could not read a link's state", "key", key, "error", err)
 		}
@@ -129,6 +133,13 @@ func (c *conn) lingering() (context.Context, func()) {
 }
 
 func (c *conn) minute() time.Duration { return c.api.Minute }
+
+// inTurn gives the turn back even if work panics.
+func (c *conn) inTurn(work func()) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	work()
+}
 
 func (c *conn) isConnected() bool { return c.Status().State == link.Connected }
 

@@ -5,33 +5,34 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/integrations/uproar/api"
-	"lurker/internal/fault"
 )
 
-// Only MCP lists DMs and tells their timers. The documents describe those tools without naming them.
-var (
-	dmListTool = regexp.MustCompile(`^list_(my_)?(dms|dm_channels|direct_messages)$`)
-	timerTool  = regexp.MustCompile(`^get_\w*(dm\w*timer|disappear)`)
-	timerField = regexp.MustCompile(`"\w*(?:timer|seconds)\w*"\s*:\s*(\d{1,9})\b`)
-)
+// Only MCP lists DMs. The documents describe that tool without naming it.
+var dmListTool = regexp.MustCompile(`^list_(my_)?(dms|dm_channels|direct_messages)$`)
 
-// consult calls the tool of the catalogue whose name fits, and returns its answer, or "" if there is no such tool.
+// consult calls the tool of the catalogue whose name fits. It returns "" if there is no such tool, or that refuses,
+// and an error if asking later may do better.
 func (c *conn) consult(ctx context.Context, name *regexp.Regexp, arguments map[string]string) (string, error) {
 	tools := c.Tools()
 	at := slices.IndexFunc(tools, func(tool link.Tool) bool { return name.MatchString(tool.Name) })
-	if at < 0 {
+	if len(tools) == 0 {
+		return "", link.NotConnected()
+	} else if at < 0 {
 		return "", nil
 	}
 	result, err := c.api.CallTool(ctx, api.Call{Name: tools[at].Name, Arguments: arguments, Deadline: time.Now()})
-	if err == nil && result.IsError {
-		return "", fault.Decline("refused", "%s", result.Text())
+	if !result.IsError {
+		return result.Text(), err
+	} else if strings.Contains(result.Text(), "rate limit") {
+		return "", api.Limited(c.minute())
 	}
-	return result.Text(), err
+	return "", nil
 }
 
 // findDMs enters the newest DMs, so that their history is fetched without waiting for a word in them.
@@ -42,9 +43,7 @@ func (c *conn) findDMs(ctx context.Context) {
 	_ = json.Unmarshal([]byte(answer), &dms) // Without a list, DMs appear when somebody speaks there.
 	for _, dm := range dms[:min(most, len(dms))] {
 		if _, isKnown := c.directory.place(dm.ID); !isKnown && dm.ID != "" && c.api.Read.Delay(1+spareReads) == 0 {
-			c.turn.Lock()
-			c.locate(ctx, dm.ID, "")
-			c.turn.Unlock()
+			c.inTurn(func() { c.locate(ctx, dm.ID, "") })
 		}
 	}
 }
@@ -76,31 +75,4 @@ func (c *conn) meet(p place, user api.User) place {
 			p.Peer, p.Wanted = user.UserID, nickOf(user)
 		}
 	})
-}
-
-// expiry returns when a message disappears, or the zero time.
-func (c *conn) expiry(ctx context.Context, p place, m api.Message, isHistory bool) time.Time {
-	if at, err := time.Parse(time.RFC3339, m.ExpiresAt); err == nil || p.Server != "" {
-		return at
-	}
-	timer := c.timer(ctx, p.ID)
-	// What Uproar still shows after its time is older than the timer.
-	if at := m.CreatedAt.Add(timer); timer > 0 && (!isHistory || at.After(time.Now())) {
-		return at
-	}
-	return time.Time{}
-}
-
-// timer returns a DM's timer as of the last few seconds, or else as last known.
-func (c *conn) timer(ctx context.Context, id string) time.Duration {
-	if time.Now().After(c.timers[id]) {
-		answer, err := c.consult(ctx, timerTool, map[string]string{"channel_id": id})
-		if c.timers[id] = time.Now().Add(c.minute() / 60); err != nil {
-			c.timers[id] = time.Now().Add(c.minute()) // Messages must not keep waiting for a server that hangs.
-		} else if field := timerField.FindStringSubmatch(answer); field != nil {
-			c.changePlace(id, func(p *place) { p.Timer, _ = time.ParseDuration(field[1] + "s") })
-		}
-	}
-	p, _ := c.directory.place(id)
-	return p.Timer
 }

@@ -88,7 +88,7 @@ func (c *conn) work() {
 func (c *conn) run(j *job) {
 	err := c.ctx.Err()
 	for i := 0; i < len(j.steps) && err == nil; i++ {
-		err = j.steps[i](j)
+		err = fault.Contain(func() error { return j.steps[i](j) })
 	}
 	if err != nil {
 		if c.ctx.Err() != nil {

@@ -8,6 +8,7 @@ import (
 
 	"lurker/bouncer/link"
 	"lurker/integrations/uproar/api"
+	"lurker/internal/fault"
 )
 
 // post is a message to be sent.
@@ -31,7 +32,7 @@ func (c *conn) execute(action api.Action, result any) error {
 func (c *conn) executeInTurn(action api.Action, result any) error {
 	const slow = time.Second
 	answer := make(chan error, 1)
-	go func() { answer <- c.execute(action, result) }()
+	go func() { answer <- fault.Contain(func() error { return c.execute(action, result) }) }()
 	select {
 	case err := <-answer:
 		return err

@@ -139,9 +139,12 @@ func (c *conn) onEdit(ctx context.Context, event api.Event) error {
 
 func (c *conn) onDelete(ctx context.Context, event api.Event) error {
 	about := dataOf[api.Subject](event)
-	id := cmp.Or(about.MessageID, about.ID)
-	c.seen.add(id) // Its creation may be on a later page.
-	p, row, err := c.stored(ctx, about.ChannelID, id)
+	return c.remove(ctx, about.ChannelID, cmp.Or(about.MessageID, about.ID))
+}
+
+func (c *conn) remove(ctx context.Context, channel, id string) error {
+	c.seen.add(id) // Its creation may still be on its way.
+	p, row, err := c.stored(ctx, channel, id)
 	if row == nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package uproar_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -251,4 +252,18 @@ func TestDisappearingDMsExpire(t *testing.T) {
 			rig.Equal(t, s.said("alice"), []string{"alice for an hour", "Wren mine too"})
 		})
 	}
+}
+
+func TestDMExpiresThoughItsTimerWasOutOfReach(t *testing.T) {
+	s := boot(t, quirks{})
+	s.intercept(isMCP, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
+	timed := s.addChannel(&channel{peer: s.alice})
+	s.say(s.bob, s.addChannel(&channel{peer: s.bob}), "this stays")
+	s.say(s.alice, timed, "this goes")
+	s.AwaitText("alice", "this goes").Lacks("expires")
+	s.Stop()
+	s.with(func() { timed.timer = time.Second }) // as if it had been all along, and the machine were fast
+	s.behave()
+	s.Start()
+	rig.Becomes(t, func() []string { return s.Search("this") }, []string{"this stays"})
 }

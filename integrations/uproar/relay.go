@@ -13,6 +13,7 @@ import (
 	"lurker/bouncer"
 	"lurker/history"
 	"lurker/integrations/uproar/api"
+	"lurker/internal/fault"
 	"lurker/internal/irctext"
 )
 
@@ -102,7 +103,7 @@ func (l *lane) saveProgress() { l.save(l.progressKey(l.side), l.Progress) }
 
 func (l *lane) run() {
 	for l.ctx.Err() == nil {
-		err := l.follow()
+		err := fault.Contain(l.follow)
 		l.host.Log().Debug("a relay waits", "to", l.side, "error", err)
 		_ = api.Sleep(l.ctx, l.minute()/30)
 	}
@@ -154,7 +155,11 @@ func (l *lane) carry() error {
 	before, next := l.After, l.pack(rows)
 	l.After, l.Underway = rows[next.Rows-1].ID, next
 	l.saveProgress()
-	done, err := l.send(next)
+	done := true // A panic leaves the parcel's fate unknown.
+	err = fault.Contain(func() (err error) {
+		done, err = l.send(next)
+		return err
+	})
 	switch l.Underway = (parcel{}); {
 	case !done:
 		l.After = before

@@ -7,6 +7,7 @@ import (
 
 	"lurker/bouncer/link"
 	"lurker/integrations/uproar/api"
+	"lurker/internal/fault"
 )
 
 // noteStanding ends the session if a request has found the bot shut out, which an open socket need not show.
@@ -21,11 +22,12 @@ func (c *conn) noteStanding(err error) {
 
 // checkStanding looks for a pause each minute, which only an action shows while the socket is open. Typing has a
 // budget of its own, and does nothing in a channel that the bot cannot see.
-func (c *conn) checkStanding(ctx context.Context) {
+func (c *conn) checkStanding(ctx context.Context) error {
 	const nowhere = "00000000-0000-0000-0000-000000000000"
 	for api.Sleep(ctx, c.minute()) == nil {
 		c.noteStanding(c.api.Execute(ctx, api.Action{Action: "typing", ChannelID: nowhere}, nil))
 	}
+	return ctx.Err()
 }
 
 // stayConnected runs one session after another.
@@ -33,7 +35,7 @@ func (c *conn) stayConnected() {
 	var pause time.Duration
 	for api.Sleep(c.ctx, pause) == nil {
 		began := time.Now()
-		err := c.session()
+		err := fault.Contain(c.session)
 		if c.ctx.Err() != nil {
 			return
 		}
@@ -62,8 +64,8 @@ func (c *conn) backoff(pause time.Duration, began time.Time) time.Duration {
 func (c *conn) session() error {
 	var chores sync.WaitGroup
 	defer chores.Wait()
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
 	if len(c.shutOut) > 0 {
 		c.host.Log().Debug("a refusal has outlived its session", "error", <-c.shutOut)
 	}
@@ -91,8 +93,9 @@ func (c *conn) session() error {
 		}
 		if first {
 			c.changeStatus(func(s *link.Status) { s.State, s.Error = link.Connected, "" })
-			chores.Go(func() { c.doChores(ctx) })
-			chores.Go(func() { c.checkStanding(ctx) })
+			for _, chore := range []func(context.Context) error{c.doChores, c.checkStanding} {
+				chores.Go(func() { cancel(fault.Contain(func() error { return chore(ctx) })) })
+			}
 		}
 		if stream != nil {
 			if err := c.follow(ctx, stream.Events, nil); err != nil {
@@ -155,7 +158,7 @@ func (c *conn) follow(ctx context.Context, events <-chan api.Event, timeUp <-cha
 			return nil
 		case err = <-c.shutOut:
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		}
 		if err != nil {
 			return err

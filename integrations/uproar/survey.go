@@ -20,7 +20,7 @@ import (
 const spareReads = 15
 
 // doChores keeps the directory, recent history and the catalogue up to date, with the reads that are left over.
-func (c *conn) doChores(ctx context.Context) {
+func (c *conn) doChores(ctx context.Context) error {
 	surveyed, catalogued := time.Now(), time.Time{}
 	failed := map[string]time.Time{}
 	for ctx.Err() == nil {
@@ -40,15 +40,18 @@ func (c *conn) doChores(ctx context.Context) {
 			if c.api.Read.Delay(1+spareReads) > 0 {
 				break
 			}
-			c.turn.Lock()
-			if c.fetchHistory(ctx, p.ID, "") != nil {
-				failed[p.ID] = time.Now()
-			}
-			c.turn.Unlock()
+			c.inTurn(func() {
+				if c.fetchHistory(ctx, p.ID, "") != nil {
+					failed[p.ID] = time.Now()
+				}
+			})
 		}
+		c.retryTimer(ctx)
+		c.expireUntimed(ctx)
 		c.saveDirectory(ctx)
 		_ = api.Sleep(ctx, c.minute()/12)
 	}
+	return ctx.Err()
 }
 
 // survey reads all servers with their channels and members. A list that fails stays as last known.
@@ -68,12 +71,10 @@ func (c *conn) survey(ctx context.Context) error {
 		for _, p := range c.directory.places(func(p place) bool { return p.Server == server.ID }) {
 			listed[p.ID] = err != nil
 		}
-		c.turn.Lock()
 		for _, channel := range channels {
 			channel.ServerID, listed[channel.ID] = server.ID, true
-			c.identify(channel)
+			c.inTurn(func() { c.identify(channel) })
 		}
-		c.turn.Unlock()
 	}
 
 	c.turn.Lock()

@@ -10,6 +10,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"lurker/internal/fault"
 )
 
 const maxFrame = 1 << 20
@@ -66,8 +68,11 @@ func (c *Client) Stream(ctx context.Context, types []string) (*Stream, error) {
 		defer socket.CloseNow() //nolint:errcheck // It is broken or unwanted by now.
 		defer stop()
 		for {
-			event, err := c.next(ctx, socket)
-			if err != nil {
+			var event Event
+			if fault.Contain(func() (err error) {
+				event, err = c.next(ctx, socket)
+				return err
+			}) != nil {
 				return
 			}
 			select {
