@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"lurker/internal/irctext"
@@ -124,7 +126,7 @@ func (t *txn) importNick(network int64, state *NickState) error {
 }
 
 // Stored yields the rows of a buffer, or for 0 of all buffers, up to an id. They come in order and as
-// they are stored. Nothing is held open between pages, so a slow reader keeps nobody waiting.
+// they are stored, but for channel keys. Nothing is held open between pages, so a slow reader keeps nobody waiting.
 func (s *Store) Stored(buffer, upTo int64) iter.Seq2[*Message, error] {
 	const page = 2000
 	condition := `m.buffer = ?`
@@ -140,7 +142,7 @@ func (s *Store) Stored(buffer, upTo int64) iter.Seq2[*Message, error] {
 				return
 			}
 			for _, m := range messages {
-				if after = m.ID; !yield(m, nil) {
+				if after = m.ID; !yield(m.withoutKeys(), nil) {
 					return
 				}
 			}
@@ -149,4 +151,23 @@ func (s *Store) Stored(buffer, upTo int64) iter.Seq2[*Message, error] {
 			}
 		}
 	}
+}
+
+// withoutKeys returns a row with any channel key that it sets or removes masked.
+func (m *Message) withoutKeys() *Message {
+	for i, change := range m.Modes {
+		if !strings.HasSuffix(change.Mode, "k") || change.Param == "" || change.Param == "*" {
+			continue
+		}
+		masked, words := *m, strings.Fields(m.Text)
+		for at := 1; at < len(words); at++ {
+			if words[at] == change.Param {
+				words[at] = irctext.Masked
+			}
+		}
+		masked.Text, masked.Modes = strings.Join(words, " "), slices.Clone(m.Modes)
+		masked.Modes[i].Param = irctext.Masked
+		m = &masked
+	}
+	return m
 }

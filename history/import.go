@@ -82,6 +82,7 @@ type importer struct {
 	tallies []*Tally
 	tallyOf map[Log]*Tally // by folded name, and without Copy
 	passOf  map[Log]*pass
+	renamed map[int64]map[string][]int64 // for formerBuffers, by network and folded nick
 }
 
 // line is a record made ready for the writer.
@@ -124,7 +125,7 @@ func (s *Store) Import(ctx context.Context, batches iter.Seq2[[]Record, error], 
 			}
 		}
 	}()
-	im := &importer{store: s, dryRun: dryRun, tallyOf: map[Log]*Tally{}, passOf: map[Log]*pass{}}
+	im := &importer{store: s, dryRun: dryRun, tallyOf: map[Log]*Tally{}, passOf: map[Log]*pass{}, renamed: map[int64]map[string][]int64{}}
 	for lines := range prepared {
 		// A batch that has begun is waited for, so that the next import sees it.
 		if err := im.take(context.WithoutCancel(ctx), lines); err != nil {

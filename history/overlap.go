@@ -1,6 +1,7 @@
 package history
 
 import (
+	"database/sql"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ type gist struct {
 }
 
 func gistOf(m *Message) gist {
-	g := gist{m.Type, irctext.Loose.Fold(m.Nick), strings.TrimSpace(irctext.Strip(m.Text))}
+	g := gist{m.Type, irctext.Loose.Fold(m.Nick), strings.TrimSpace(irctext.Strip(m.withoutKeys().Text))}
 	switch m.Type {
 	case Join, Part, Quit, Kick, Nick:
 		g.text = m.Kicked + m.NewNick // Programs trim and reword the reasons.
@@ -175,21 +176,53 @@ func (im *importer) eachUnclaimed(p *pass, since, until time.Time, visit func(*M
 	}
 	if tally.BufferID == 0 {
 		buffer, err := im.store.bufferOf(db, tally.log)
-		if buffer == nil || err != nil {
+		if err != nil {
 			return err
+		} else if buffer != nil {
+			tally.BufferID, tally.Target = buffer.ID, buffer.Name
 		}
-		tally.BufferID, tally.Target = buffer.ID, buffer.Name
 	}
-	within, err := spanOf(db, since, until)
-	if err != nil {
+	buffers, err := im.formerBuffers(tally.log)
+	if tally.BufferID != 0 && !slices.Contains(buffers, tally.BufferID) {
+		buffers = append(buffers, tally.BufferID)
+	}
+	if len(buffers) == 0 || err != nil {
 		return err
 	}
-	return sqlite.Each(db, scanMessage, func(row *Message) bool {
-		if _, claimed := p.claimed[row.ID]; !claimed {
-			visit(row)
-		}
-		return true
-	}, selectMessages+`WHERE m.buffer = ? AND `+inSpan+`ORDER BY m.id`, append([]any{tally.BufferID}, within.args()...)...)
+	within, err := spanOf(db, since, until)
+	for i := 0; i < len(buffers) && err == nil; i++ {
+		err = sqlite.Each(db, scanMessage, func(row *Message) bool {
+			if _, claimed := p.claimed[row.ID]; !claimed {
+				visit(row)
+			}
+			return true
+		}, selectMessages+`WHERE m.buffer = ? AND `+inSpan+`ORDER BY m.id`, append([]any{buffers[i]}, within.args()...)...)
+	}
+	return err
+}
+
+// formerBuffers returns the conversations that may once have had a log's name, since they follow their peer's nick.
+func (im *importer) formerBuffers(log Log) (ids []int64, err error) {
+	if log.Kind != DM {
+		return nil, nil
+	}
+	casemap := im.store.casemap(log.NetworkID)
+	if im.renamed[log.NetworkID] == nil {
+		byNick := map[string][]int64{}
+		var nick string
+		err = sqlite.Each(im.store.db.Reader, func(rows *sql.Rows) (id int64, err error) {
+			err = rows.Scan(&id, &nick)
+			return id, err
+		}, func(id int64) bool {
+			if key := casemap.Fold(nick); !slices.Contains(byNick[key], id) {
+				byNick[key] = append(byNick[key], id)
+			}
+			return true
+		}, `SELECT DISTINCT b.id, m.nick FROM buffers b CROSS JOIN messages m ON m.buffer = b.id
+			WHERE b.network = ? AND b.kind = ? AND m.type = ? AND NOT m.flags & ?`, log.NetworkID, DM, Nick, int64(Imported))
+		im.renamed[log.NetworkID] = byNick
+	}
+	return slices.Clone(im.renamed[log.NetworkID][casemap.Fold(log.Target)]), err
 }
 
 // take returns the row that records the same line as m, or nil. No other line can then have it.

@@ -1,11 +1,13 @@
 package history_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"lurker/history"
 	"lurker/internal/rig"
@@ -28,7 +30,15 @@ func TestExpiryErasesAllButBookmarks(t *testing.T) {
 	rig.Check(t, err)
 	rig.Equal(t, len(deleted), 0, "on the last day")
 
-	_, err = m.Expire(t.Context(), modelEpoch.AddDate(0, 0, 31))
+	// Each run is interrupted a little later than the one before, and the last must finish their work.
+	for patience := time.Millisecond; ; patience *= 2 {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		_, err = m.Expire(ctx, modelEpoch.AddDate(0, 0, 31))
+		interrupted := ctx.Err() != nil
+		if cancel(); !interrupted {
+			break
+		}
+	}
 	rig.Check(t, err)
 	rig.Equal(t, m.teaTexts(t), []string{"saved"})
 	file, err := os.ReadFile(path)

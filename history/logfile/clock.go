@@ -24,7 +24,8 @@ func (c *clock) instant(wall time.Time) time.Time {
 	}
 	before, after := offset(wall.Add(-24*time.Hour)), offset(wall.Add(24*time.Hour))
 	at := wall.Add(-before)
-	if second := wall.Add(-after); before != after && offset(second) == after && (offset(at) != before || at.Before(c.last.Add(-jitter))) {
+	if second := wall.Add(-after); before != after && offset(second) == after &&
+		(offset(at) != before || at.Before(c.last.Add(-jitter)) || offset(c.last) == after) {
 		at = second
 	}
 	c.last = at

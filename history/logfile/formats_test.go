@@ -259,6 +259,8 @@ func TestOriginalArchive(t *testing.T) {
 	got := mustRead(t, "lurker", rig.Folder(t, "lurker-export-ada-20260305.lurk", zipped(t,
 		"manifest.json", `{"export_format_version":2,"sections":["data","messages"]}`,
 		"data.json", `{"networks":[{"id":7,"name":"My Home","host":"home.test","port":6697,"tls":1,"nick":"robin","server_password":"made-up-pw"}],
+			"buffers":[{"network_id":7,"target":"#tea","autojoin":1,"key":"made-up-pw"},{"network_id":7,"target":"#left","autojoin":0}],
+			"user_relay_bots":[{"network_id":7,"nick":"bridge","pattern":"{nick}: {message}"}],
 			"user_nick_notes":[{"network_id":7,"nick":"otto","note":"likes oolong","updated_at":"2026-03-01 10:00:00"}]}`,
 		"bookmarks.json", `[{"message_id":2}]`,
 		"messages.ndjson", `{"id":1,"network_id":7,"target":"#tea","time":"2026-03-04T09:15:09.000Z","type":"message","nick":"robin","text":"one\ntwo","self":1,"extra":null}
@@ -275,6 +277,7 @@ func TestOriginalArchive(t *testing.T) {
 	})
 	rig.Equal(t, len(got.skipped), 1)
 	account := fmt.Sprintf("%+v", got.account)
-	rig.Contains(t, account, "Name:My-Home URL:ircs://home.test:6697 Nick:robin", "Note:likes oolong NoteTime:2026-03-01 10:00")
+	rig.Contains(t, account, "Name:My-Home URL:ircs://home.test:6697 Nick:robin", "Note:likes oolong NoteTime:2026-03-01 10:00",
+		"Channels:[#tea]", "Relay:true RelayPattern:{nick}: {message}")
 	rig.Omits(t, account, "made-up-pw")
 }

@@ -70,10 +70,11 @@ var hexchatSpeakers = phrases{
 }
 
 func hexchatParser(_ *textFile, c *clock) parser {
-	var day time.Time
+	var days calendar
 	return func(line string, r *history.Record) error {
 		if strings.HasPrefix(line, "**** ") {
-			if day = headerDay(line); day.IsZero() {
+			day := headerDay(line)
+			if days = (calendar{day, day}); day.IsZero() {
 				return errHeader
 			}
 			return errNothing
@@ -85,27 +86,43 @@ func hexchatParser(_ *textFile, c *clock) parser {
 			stamp, body = month+" "+number, rest
 		} else if dayOf(2000, month, number).IsZero() {
 			return errNoTime
-		} else if !day.IsZero() {
-			day = nextDay(day, month, number)
+		} else if !days.present.IsZero() {
+			days.next(month, number)
 		}
-		if err := c.stamp(stamp, day, r); err != nil {
+		if err := c.stamp(stamp, days.last, r); err != nil {
 			return err
-		} else if day.IsZero() {
+		} else if days.last.IsZero() {
 			return errNoDate
 		}
 		return hexchatBody(body, r)
 	}
 }
 
-// nextDay gives a day its year: that which puts it soonest after the last, or a little before it, as a
-// bouncer's playback is.
-func nextDay(last time.Time, month, number string) (day time.Time) {
-	for year := last.Year() - 1; year <= last.Year()+1; year++ {
-		if day = dayOf(year, month, number); last.Sub(day) < 31*24*time.Hour {
-			break
+// calendar gives the days of a log their years. Most follow one another, but a bouncer's playback may be
+// months old, and must not carry the lines after it into another year.
+type calendar struct {
+	present time.Time // the header's day, or one that follows from it without a leap
+	last    time.Time
+}
+
+func (c *calendar) next(month, number string) {
+	follows := func(day, earlier time.Time) bool { return !day.Before(earlier) && day.Sub(earlier) <= 31*24*time.Hour }
+	day := nearestDay(c.present, month, number)
+	if follows(day, c.present) {
+		c.present = day
+	} else if next := nearestDay(c.last, month, number); follows(next, c.last) {
+		day = next
+	}
+	c.last = day
+}
+
+func nearestDay(to time.Time, month, number string) (nearest time.Time) {
+	for year := to.Year() - 1; year <= to.Year()+1; year++ {
+		if day := dayOf(year, month, number); day.Sub(to).Abs() < nearest.Sub(to).Abs() {
+			nearest = day
 		}
 	}
-	return day
+	return nearest
 }
 
 func hexchatBody(body string, r *history.Record) error {

@@ -24,6 +24,11 @@ type originalData struct {
 		Name, Host, Nick, Username, Realname string
 		Port, TLS                            int
 	}
+	Buffers []struct {
+		Network  int64 `json:"network_id"`
+		Target   string
+		Autojoin int
+	}
 	Notes     []originalNick `json:"user_nick_notes"`
 	RelayBots []originalNick `json:"user_relay_bots"`
 }
@@ -92,6 +97,11 @@ func (data *originalData) account() (*Account, map[int64]string) {
 			scheme = "irc://"
 		}
 		network := Network{Name: name, URL: scheme + net.JoinHostPort(n.Host, strconv.Itoa(n.Port)), Nick: n.Nick, Username: n.Username, Realname: n.Realname}
+		for _, buffer := range data.Buffers {
+			if buffer.Network == n.ID && buffer.Autojoin != 0 && kindOf(buffer.Target) == history.Channel && irctext.IsToken(buffer.Target) {
+				network.Channels = append(network.Channels, buffer.Target)
+			}
+		}
 		for _, note := range data.Notes {
 			if note.Network == n.ID {
 				updated, _ := time.Parse("2006-01-02 15:04:05", strings.TrimSuffix(strings.Replace(note.Updated, "T", " ", 1), "Z"))

@@ -34,18 +34,22 @@ func kindOf(target string) history.Kind {
 
 // complete works out what another program's record leaves open, and returns why it cannot be imported.
 func (s *Source) complete(r *history.Record) error {
-	r.Kind = kindOf(r.Target)
+	if r.Kind = kindOf(r.Target); isConsole(r.Target) {
+		return errConsole
+	}
 	if r.Type == history.Mode && r.Kind == history.Channel {
 		r.Text = strings.TrimSpace(r.Text)
 		r.Extra.Modes = usualModes.ParseModes(strings.Fields(r.Text))
 	}
 	if history.Chat.Has(r.Type) {
 		fromPeer := r.Kind == history.DM && irctext.Loose.Equal(r.Nick, r.Target)
-		if !fromPeer && slices.ContainsFunc(s.options.Nicks, func(own string) bool { return strings.EqualFold(own, r.Nick) }) {
+		if !fromPeer && s.isOwn(r.Nick) {
 			r.Flags |= history.Self
 		}
 		if r.Kind == history.DM && !fromPeer { // Old logs hold many a password.
-			r.Text, _ = irctext.Redact(r.Target, r.Text)
+			s.maskSent(r)
+		} else if (fromPeer || r.Type == history.Notice) && irctext.IsService(r.Nick) {
+			s.maskQuoted(r)
 		}
 		if r.Kind == history.DM && r.Flags&history.Self == 0 {
 			r.Flags |= history.Direct
@@ -55,6 +59,10 @@ func (s *Source) complete(r *history.Record) error {
 		return errFuture
 	}
 	return r.Check()
+}
+
+func (s *Source) isOwn(nick string) bool {
+	return slices.ContainsFunc(s.options.Nicks, func(own string) bool { return strings.EqualFold(own, nick) })
 }
 
 // A log does not say which modes its server had.

@@ -71,6 +71,7 @@ type Source struct {
 	containers []*container
 	done, size int64 // in bytes
 	latest     int64
+	passwords  []password // the latest
 }
 
 // container is a file that holds many buffers, of one or more networks.

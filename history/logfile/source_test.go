@@ -3,6 +3,7 @@ package logfile_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -160,16 +161,79 @@ func TestDamagedGzipIsReadAsFarAsItGoes(t *testing.T) {
 	rig.Equal(t, got.skipped, []string{"2026-03-04.log.gz:12 the file is damaged, and is read only up to there"})
 }
 
+func TestBzip2(t *testing.T) {
+	packed, err := base64.StdEncoding.DecodeString("QlpoOTFBWSZTWYo/pZYAAAbbgAAQQABiNQAKAGCEACAAMUwAAQmjQ8UyeRC5HYBNKc1d438XckU4UJCKP6WW") // Go cannot write the format.
+	rig.Check(t, err)
+	got := mustRead(t, "znc", rig.Folder(t, "home/#tea/2026-03-04.log.bz2", string(packed)))
+	rig.Equal(t, got.lines, []string{"03-04 08:15:00 #tea otto message hi"})
+}
+
 func TestDaylightSaving(t *testing.T) {
 	var log string
-	for _, wall := range []string{"03-30 01:59", "03-30 03:00", "10-26 01:59", "10-26 02:10", "10-26 02:50", "10-26 02:10", "10-26 02:55", "10-26 03:00"} {
+	for _, wall := range []string{"03-30 01:59", "03-30 03:00", "10-26 01:59", "10-26 02:10", "10-26 02:50", "10-26 02:00", "10-26 02:59", "10-26 03:00"} {
 		log += "2025-" + wall + ":00\totto\ttick\n"
 	}
 	var times []string
 	for _, r := range mustRead(t, "weechat", rig.Folder(t, "irc.home.#tea.weechatlog", log)).records {
 		times = append(times, r.Time.UTC().Format("15:04"))
 	}
-	rig.Equal(t, times, []string{"00:59", "01:00", "23:59", "00:10", "00:50", "01:10", "01:55", "02:00"})
+	rig.Equal(t, times, []string{"00:59", "01:00", "23:59", "00:10", "00:50", "01:00", "01:59", "02:00"})
+}
+
+func TestHexChatYears(t *testing.T) {
+	for name, days := range map[string]string{
+		"playback":              "2024-03-04 2024-01-10 2024-03-04",
+		"playback of last year": "2024-03-04 2023-10-01 2023-12-24 2024-02-29 2024-03-04 2024-03-05",
+		"a long silence":        "2024-03-04 2024-08-20 2024-09-15 2024-10-10",
+		"a session of a year":   "2024-03-04 2024-04-01 2024-05-01 2024-06-01 2024-07-01 2024-12-20 2025-01-03 2025-02-01",
+	} {
+		log := "**** BEGIN LOGGING AT Mon Mar  4 09:00:00 2024\n"
+		for day := range strings.FieldsSeq(days) {
+			date, err := time.Parse(time.DateOnly, day)
+			rig.Check(t, err)
+			log += date.Format("Jan 02") + " 12:00:00 <otto>\ttick\n"
+		}
+		var got []string
+		for _, r := range mustRead(t, "hexchat", rig.Folder(t, "home/#tea.log", log)).records {
+			got = append(got, r.Time.Format(time.DateOnly))
+		}
+		rig.Equal(t, strings.Join(got, " "), days, name)
+	}
+}
+
+func TestWeeChatMessagesOfSeveralLines(t *testing.T) {
+	got := mustRead(t, "weechat", rig.Folder(t, "irc.home.#tea.weechatlog", tabs(`2026-03-04 09:15:00⇥otto⇥steps:
+1. boil
+⇥⇥steep
+04.03.2026 09:16⇥pia⇥another layout
+not otto's
+2026-03-04 09:17:00⇥-->⇥una (u@host.test) has joined #tea
+not una's
+2026-03-04 09:18:00⇥otto⇥done
+2026-03-04 09:1
+2026-03-04 09:19:00⇥otto⇥bye
+20`)))
+	rig.Equal(t, got.lines, []string{"03-04 08:15:00 #tea otto message steps:", "03-04 08:15:00 #tea otto message 1. boil",
+		"03-04 08:15:00 #tea otto message \t\tsteep", "03-04 08:17:00 #tea una!u@host.test joined",
+		"03-04 08:18:00 #tea otto message done", "03-04 08:19:00 #tea otto message bye"})
+	rig.Equal(t, len(got.skipped), 5)
+}
+
+func TestPasswordsStayOut(t *testing.T) {
+	const opened = "--- Log opened Wed Mar 04 09:00:00 2026\n"
+	for _, c := range []struct{ format, path, text, kept string }{
+		{"znc", "home/nickserv/2026-03-04.log", "[09:15:00] <robin> REGISTER made-up-pw\n[09:15:01] -NickServ- The password is \x02made-up-pw\x02.\n", "is \x02" + masked},
+		{"irssi", "home/#tea.log", opened + "09:15 [msg(nickserv)] identify wren made-up-pw\n09:16 -NickServ- wren: made-up-pw is wrong\n", "wren: " + masked},
+		{"weechat", "irc.home.*sasl.weechatlog", "2026-03-04 09:15:00\twren\tset wren made-up-pw\n", ""},
+		{"weechat", "irc.home.bouncerserv.weechatlog", "2026-03-04 09:15:00\twren\tsasl set-plain wren made-up-pw\n", ""},
+		{"irssi", "home/_sasl.log", opened + "09:15 <wren> set wren made-up-pw\n09:15 <*sasl> Password has been set to [made-up-pw]\n", ""},
+		{"irssi", "home/#tea.log", opened + "09:15 [msg(*status)] addserver host.test +6697 made-up-pw\n09:16 <*otto> a rank\n", "#tea otto message a rank"},
+		{"irssi", "home/_wren.log", opened + "09:15 <wren> hello\n09:15 <_wren> a person\n", "_wren _wren message a person"},
+	} {
+		lines := strings.Join(mustRead(t, c.format, rig.Folder(t, c.path, c.text)).lines, "\n")
+		rig.Omits(t, lines, "made-up-pw")
+		rig.Equal(t, strings.Contains(lines, c.kept) && (c.kept != "" || lines == ""), true, c.path, "gives", lines)
+	}
 }
 
 func TestMoreFilesThanCanBeOpen(t *testing.T) {

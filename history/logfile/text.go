@@ -167,7 +167,7 @@ func (s *Source) probe(files []*textFile) error {
 				if good++; good == 1 {
 					f.start = r.Time
 				}
-				return !f.learnTarget(r.Nick) && good < 20
+				return !f.learnTarget(r.Nick, line) && good < 20
 			case errors.Is(err, errRemark):
 				anyGood = true
 			case !errors.Is(err, errNothing):
@@ -199,7 +199,11 @@ func (f *textFile) isNamed(target string) bool {
 }
 
 // learnTarget takes the spelling of a conversation's name from its peer, and reports whether it is known.
-func (f *textFile) learnTarget(nick string) bool {
+func (f *textFile) learnTarget(nick, line string) bool {
+	if module := "*" + nick; (f.isNamed(module) || f.isNamed(nick)) && strings.Contains(line, "<"+module+">") {
+		f.target = module // of ZNC's. Its star is not in the file's name, and has been taken for a rank.
+		return true
+	}
 	if f.isNamed(nick) {
 		f.target = nick
 		return true

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -80,29 +81,46 @@ var weechatEvents = map[string]phrases{
 	"":    nil,
 }
 
+// weechatLine fits a line that has a time in any layout, or the start of one that is cut off.
+var weechatLine = regexp.MustCompile(`^[^\t]*\d[^\t]*\t.*\t|^\d{4}-\d\d-`)
+
 func weechatParser(file *textFile, c *clock) parser {
+	var last history.Record
 	return func(line string, r *history.Record) error {
 		stamp, rest, _ := strings.Cut(line, "\t")
-		if c.stamp(stamp, time.Time{}, r) != nil {
-			return errNoTime
+		err := c.stamp(stamp, time.Time{}, r)
+		if err == nil {
+			err = weechatBody(rest, file, r)
+		} else if last.Nick == "" || weechatLine.MatchString(line) || r.Flags&history.Unfinished != 0 {
+			err = errNoTime
+		} else { // Only the first line of a message has a time and a nick.
+			*r, err = last, nil
+			r.Text = line
 		}
-		prefix, text, ok := strings.Cut(rest, "\t")
-		prefix = strings.TrimSpace(prefix)
-		switch events, isEvent := weechatEvents[prefix]; {
-		case strings.HasPrefix(rest, "****") || prefix == "" && strings.HasPrefix(text, "****"): // The log's own beginning or end.
-			return errNothing
-		case !ok:
-			return errMalformed
-		case prefix == "*":
-			return spoken(history.Action, text, " ", r)
-		case isEvent:
-			// A notice in a private buffer is only "nick: text".
-			if nick, said, ok := strings.Cut(text, ": "); ok && prefix == "--" && strings.EqualFold(nick, file.target) {
-				r.Type, r.Nick, r.Text = history.Notice, nick, said
-				return nil
-			}
-			return events.read(text, r, errRemark)
+		if last = *r; err != nil || !history.Chat.Has(r.Type) {
+			last.Nick = ""
 		}
-		return spoken(history.Privmsg, strings.Trim(prefix, "<>")+"\t"+text, "\t", r)
+		return err
 	}
+}
+
+func weechatBody(body string, file *textFile, r *history.Record) error {
+	prefix, text, ok := strings.Cut(body, "\t")
+	prefix = strings.TrimSpace(prefix)
+	switch events, isEvent := weechatEvents[prefix]; {
+	case strings.HasPrefix(body, "****") || prefix == "" && strings.HasPrefix(text, "****"): // The log's own beginning or end.
+		return errNothing
+	case !ok:
+		return errMalformed
+	case prefix == "*":
+		return spoken(history.Action, text, " ", r)
+	case isEvent:
+		// A notice in a private buffer is only "nick: text".
+		if nick, said, ok := strings.Cut(text, ": "); ok && prefix == "--" && strings.EqualFold(nick, file.target) {
+			r.Type, r.Nick, r.Text = history.Notice, nick, said
+			return nil
+		}
+		return events.read(text, r, errRemark)
+	}
+	return spoken(history.Privmsg, strings.Trim(prefix, "<>")+"\t"+text, "\t", r)
 }

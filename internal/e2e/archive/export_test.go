@@ -70,12 +70,13 @@ func TestExportAndImportGiveTheSameBack(t *testing.T) {
 	b.Run("retention", "set", "ada", "net/#tea", "forever")
 	irc.Send("@msgid=m1 :otto PRIVMSG #tea :\x02wren\x02: 茶 \"<&>\"", ":otto PRIVMSG #tea :same", ":otto PRIVMSG #tea :same",
 		"@+draft/reply=m1 :pia PRIVMSG #tea :\x01ACTION nods\x01", ":bridge PRIVMSG #tea :<una> relayed", ":otto MODE #tea +ov pia otto",
-		":otto TOPIC #tea :leaves", ":pia NICK pia2", ":otto KICK #tea pia2 :out", ":otto INVITE wren #attic",
+		":otto MODE #den -k+ok made-up-key pia made-up-key2", ":otto TOPIC #tea :leaves", ":pia NICK pia2", ":otto KICK #tea pia2 :out", ":otto INVITE wren #attic",
 		"@time=2020-01-01T00:00:00.000Z :otto PRIVMSG #tea :a wrong clock", ":otto PRIVMSG wren :the end")
 	b.AwaitText("otto", "the end")
 	b.Stop()
 	path, manifest, messages := export(t, b.Product)
 	rig.Omits(t, manifest+messages, rig.Password, "made-up-key", "made-up-nickserv", b.Caller.Token)
+	rig.Contains(t, b.Run("export", "ada", "-", "--text", "net/#den"), "otto set mode -k+ok ******** pia ********")
 	rig.Contains(t, b.Fails("export", "ada", path), "exists already")
 	rig.Contains(t, b.Run("import", "lurker", "ada", "*", path), "Imported 0 lines")
 

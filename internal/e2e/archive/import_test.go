@@ -91,3 +91,19 @@ func TestImportChoosesNetworksAndRefusesMistakes(t *testing.T) {
 		"The network home is left out", "has a retention rule", "Imported 3 lines into 1 buffer")
 	rig.Equal(t, len(transcript(p, "net/#den")), 3)
 }
+
+func TestImportKnowsAConversationThatHasFollowedANick(t *testing.T) {
+	t.Parallel()
+	irc := rig.NewServer(t, rig.ServerConfig{})
+	b := rig.Boot(t, irc.URL, "--join", "#tea")
+	logs := rig.Folder(t, "irc.home.otto.weechatlog", "2020-03-04 09:15:00\totto\tlong ago\n")
+	rig.Contains(t, b.Run("import", "weechat", "ada", "net", logs), "Imported 1 line")
+	irc.Send(":otto PRIVMSG wren :back", ":otto NICK otto2", ":otto2 PRIVMSG wren :renamed")
+	b.AwaitText("otto2", "renamed")
+	rig.Contains(t, b.History("otto2").Raw, "long ago")
+	rig.Contains(t, b.Run("import", "weechat", "ada", "net", logs), "Imported 0 lines")
+
+	irc.Send(":otto PRIVMSG wren :somebody else")
+	b.AwaitText("otto", "somebody else")
+	rig.Contains(t, b.Run("import", "weechat", "ada", "net", logs), "Imported 0 lines")
+}
