@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -63,6 +62,7 @@ Every command works whether or not the server is running, and takes effect at on
 		a.lockdownCommand(),
 		a.e2eCommand(),
 		a.uproarCommand(),
+		doctorCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: arguments(0, 0), Run: func(*cobra.Command, []string) {
 			fmt.Println("lurker", version())
 		}},
@@ -94,10 +94,7 @@ func (a *app) as(user string) control.Client {
 	return control.Client{Options: a.options(), User: &user}
 }
 
-func version() string {
-	var stamped string
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		stamped = info.Main.Version
-	}
-	return cmp.Or(stamped, "devel")
-}
+// stamp is set by the Makefile.
+var stamp string
+
+func version() string { return cmp.Or(stamp, "devel") }

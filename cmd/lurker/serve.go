@@ -30,6 +30,10 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: "Connect every user's networks, log what is said, and serve the browser client, and MCP at /mcp.\nSIGTERM or Ctrl-C quits the networks and stores what is queued.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
+	return withAddressFlags(cmd)
+}
+
+func withAddressFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().String("listen", "", "`address` of the HTTP server (default 127.0.0.1:8015)")
 	cmd.Flags().String("irc-listen", "", "`URL` at which IRC clients attach: irc://HOST:PORT or ircs://HOST:PORT")
 	return cmd

@@ -21,6 +21,7 @@ import (
 
 // Config is the settings of one instance.
 type Config struct {
+	File              string // the YAML file that was read, if any
 	DataDir           string
 	Listen            string
 	PublicURL         *url.URL // nil if there is none
@@ -125,7 +126,7 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 	c := &Config{SecretKey: os.Getenv("LURKER_SECRET_KEY")}
 	settings, v := c.settings(), viper.New()
 	named, _ := flags.GetString("config")
-	if err := readFile(v, settings, cmp.Or(named, os.Getenv("LURKER_CONFIG"))); err != nil {
+	if err := c.readFile(v, settings, cmp.Or(named, os.Getenv("LURKER_CONFIG"))); err != nil {
 		return nil, err
 	}
 	v.MustBindEnv("public_base_url", "LURKER_PUBLIC_BASE_URL", "PUBLIC_BASE_URL")
@@ -176,11 +177,13 @@ func makeAbsolute(path *string) (err error) {
 	return err
 }
 
-func readFile(v *viper.Viper, settings *pflag.FlagSet, named string) error {
+func (c *Config) readFile(v *viper.Viper, settings *pflag.FlagSet, named string) error {
 	path := cmp.Or(named, filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "lurker", "config.yaml"))
 	v.SetConfigFile(path)
 	v.SetConfigType("yaml")
-	if err := v.ReadInConfig(); err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
+	if err := v.ReadInConfig(); err == nil {
+		c.File = path
+	} else if named != "" || !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	var known []string

@@ -30,5 +30,7 @@ func TestExampleHoldsTheDefaults(t *testing.T) {
 	}
 	example, err := os.ReadFile(examplePath)
 	rig.Check(t, err)
-	rig.Equal(t, load(t, string(example)), load(t, ""))
+	got, want := load(t, string(example)), load(t, "")
+	want.File = got.File
+	rig.Equal(t, got, want)
 }

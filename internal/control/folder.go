@@ -32,10 +32,15 @@ func reach(ctx context.Context, dir string) (*Folder, net.Conn, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, fmt.Errorf("data folder: %w", err)
 	}
-	lock := flock.New(filepath.Join(dir, lockName))
+	lock, foreign := flock.New(filepath.Join(dir, lockName)), checkOwner(dir)
+	if _, err := os.Stat(lock.Path()); err != nil && foreign != nil {
+		return nil, nil, foreign
+	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		if locked, err := lock.TryLock(); err != nil {
 			return nil, nil, fmt.Errorf("data folder: %w", err)
+		} else if locked && foreign != nil {
+			return nil, nil, errors.Join(foreign, lock.Unlock())
 		} else if locked {
 			return &Folder{dir, lock}, nil, nil
 		}
@@ -59,6 +64,15 @@ func inDir[T any](dir string, open func(network, address string) (T, error)) (so
 	}
 	defer func() { _ = os.Chdir(previous) }() // Under sudo it may never have been ours to enter.
 	return open("unix", socketName)
+}
+
+// Running reports whether a server has the folder. It changes nothing.
+func Running(dir string) bool {
+	conn, err := inDir(dir, net.Dial)
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
 }
 
 // Claim takes a data folder for a server.

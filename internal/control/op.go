@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http/httputil"
+	"time"
 
 	"lurker/bouncer"
 	"lurker/internal/fault"
@@ -78,9 +79,6 @@ func (op Op[In, Out]) Call(ctx context.Context, client Client, in In) (out Out, 
 	}
 	if folder != nil { // No server is running, so this process serves itself.
 		defer func() { err = errors.Join(err, folder.Release()) }()
-		if err := checkOwner(client.Options.DataDir); err != nil {
-			return out, err
-		}
 		b, openErr := bouncer.Open(ctx, client.Options)
 		if openErr != nil {
 			return out, openErr
@@ -154,9 +152,11 @@ func Serve(ctx context.Context, b *bouncer.Bouncer, listener net.Listener) {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err == nil {
-			go serve(ctx, b, conn)
+		} else if err != nil { // Out of file descriptors, most likely.
+			time.Sleep(100 * time.Millisecond)
+			continue
 		}
+		go serve(ctx, b, conn)
 	}
 }
 
@@ -201,5 +201,9 @@ func run(ctx context.Context, c *bouncer.Caller, asked request, stream io.ReadWr
 			return nil, err
 		}
 	}
-	return handle(ctx, c, asked.In, stream)
+	err = fault.Contain(func() (err error) {
+		out, err = handle(ctx, c, asked.In, stream)
+		return err
+	})
+	return out, err
 }
