@@ -42,6 +42,9 @@ type Bouncer struct {
 
 // Open loads the users of a data folder. Nothing connects until [Bouncer.Start].
 func Open(ctx context.Context, options Options) (*Bouncer, error) {
+	if err := refuseNewerHistories(options.DataDir); err != nil {
+		return nil, err
+	}
 	store, err := accounts.Open(ctx, options.DataDir, options.SecretKey)
 	if err != nil {
 		return nil, err

@@ -132,25 +132,20 @@ func (n *network) remember(change func(*link.Memory)) {
 	defer n.saving.Unlock()
 	if next := n.changed(func(stored *accounts.Network) { change(&stored.Memory) }); next != nil {
 		n.stored.Store(next)
-		n.persist()
+		if err := n.user.bouncer.accounts.SaveNetwork(next); err != nil && !n.unsaved {
+			slog.Error("could not store a network's state", "network", n.id, "error", err)
+			n.unsaved = true
+			time.AfterFunc(storageRetry, n.saveAgain)
+		}
 	}
 }
 
-// persist stores the network as it is, and keeps trying if that fails. The caller holds n.saving.
-func (n *network) persist() {
-	err := n.user.bouncer.accounts.SaveNetwork(n.stored.Load())
-	if err == nil || n.unsaved {
-		return
+func (n *network) saveAgain() {
+	n.saving.Lock()
+	defer n.saving.Unlock()
+	if n.unsaved = !n.user.closed.Load() && n.user.bouncer.accounts.SaveNetwork(n.stored.Load()) != nil; n.unsaved {
+		time.AfterFunc(storageRetry, n.saveAgain)
 	}
-	slog.Error("could not store a network's state", "network", n.id, "error", err)
-	n.unsaved = true
-	time.AfterFunc(storageRetry, func() {
-		n.saving.Lock()
-		defer n.saving.Unlock()
-		if n.unsaved = false; !n.user.closed.Load() {
-			n.persist()
-		}
-	})
 }
 
 // changed returns a changed copy of the stored network, or nil if the change makes no difference.

@@ -18,6 +18,17 @@ const storageRetry = 5 * time.Second
 
 var errDamaged = fault.New(fault.Unavailable, "this account's history does not open; the server's log has the cause")
 
+// refuseNewerHistories keeps an older program off a folder, even if lurker.db has kept its format since.
+func refuseNewerHistories(dataDir string) error {
+	users, _ := os.ReadDir(filepath.Join(dataDir, "users")) // A new folder has none.
+	for _, user := range users {
+		if err := history.RefuseNewer(filepath.Join(dataDir, "users", user.Name(), "history.db")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // history opens the user's file when it is first needed.
 func (u *user) history() (*history.Store, error) {
 	if store := u.store.Load(); store != nil {
