@@ -67,7 +67,7 @@ func (a *app) serve(ctx context.Context) (err error) {
 	defer stopIRC()
 	server := &http.Server{
 		Handler: a.routes(b, ircPage), BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: inbound.StallTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 
@@ -110,6 +110,7 @@ func (a *app) listenHTTP() (net.Listener, *url.URL, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	listener = inbound.DropStalled(listener)
 	address := &url.URL{Scheme: "http", Host: listener.Addr().String()}
 	if bound := listener.Addr().(*net.TCPAddr); bound.IP.IsUnspecified() {
 		address.Host = "localhost:" + strconv.Itoa(bound.Port)
