@@ -18,7 +18,7 @@ var approvalTool = Define(Tool{Name: "check_approval", Title: "Check a pending w
 
 func checkApproval(ctx context.Context, c *bouncer.Caller, a struct {
 	ID      int64 `json:"id" jsonschema:"The id that came with pending."`
-	Timeout int   `json:"timeout,omitempty" default:"30" max:"50" jsonschema:"How many seconds to wait at most."`
+	Timeout int   `json:"timeout,omitempty" default:"30" max:"50" zero:"true" jsonschema:"How many seconds to wait at most; 0 only looks."`
 }) (any, error) {
 	record, err := c.CheckApproval(ctx, a.ID, time.Duration(a.Timeout)*time.Second)
 	if err != nil {

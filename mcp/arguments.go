@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
 	"reflect"
@@ -16,19 +15,19 @@ import (
 
 // decoder fills an argument type as leniently as models and scripts need: unknown arguments are ignored,
 // null is absent, and numbers and booleans may come as strings. A field is required unless its json tag
-// has omitempty. Three more tags go into the schema and are applied: default (also for 0), max (which
-// clamps), and enum.
+// has omitempty. More tags go into the schema and are applied: default (also for 0, unless zero is "true"),
+// max (which clamps), and enum.
 type decoder struct {
 	schema *jsonschema.Schema
 	fields []field
 }
 
 type field struct {
-	name          string
-	index         []int
-	required      bool
-	fallback, max int64
-	enum          []string
+	name               string
+	index              []int
+	required           bool
+	fallback, min, max int64
+	enum               []string
 }
 
 // argument is a type with a decoding of its own.
@@ -50,6 +49,9 @@ func newDecoder(arguments reflect.Type) *decoder {
 		f := field{name: name, index: declared.Index, required: options == "", enum: strings.Fields(declared.Tag.Get("enum"))}
 		f.fallback, _ = strconv.ParseInt(declared.Tag.Get("default"), 10, 64)
 		f.max, _ = strconv.ParseInt(declared.Tag.Get("max"), 10, 64)
+		if declared.Tag.Get("zero") != "true" {
+			f.min = min(1, f.fallback)
+		}
 		f.describe(schema.Properties[name])
 		d.fields = append(d.fields, f)
 	}
@@ -64,7 +66,7 @@ func (f *field) describe(property *jsonschema.Schema) {
 		property.Default = strconv.AppendInt(nil, f.fallback, 10)
 	}
 	if f.max != 0 {
-		property.Minimum, property.Maximum = new(float64(min(1, f.fallback))), new(float64(f.max))
+		property.Minimum, property.Maximum = new(float64(f.min)), new(float64(f.max))
 	}
 	for _, choice := range f.enum {
 		property.Enum = append(property.Enum, choice)
@@ -89,7 +91,10 @@ func (d *decoder) decode(raw json.RawMessage, into reflect.Value) error {
 			}
 		}
 		if f.max != 0 {
-			value.SetInt(min(max(cmp.Or(value.Int(), f.fallback), min(1, f.fallback)), f.max))
+			if absent(f) || value.Int() == 0 && f.min > 0 {
+				value.SetInt(f.fallback)
+			}
+			value.SetInt(min(max(value.Int(), f.min), f.max))
 		}
 	}
 	return nil

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // Containers often have no zones of their own.
 
 	"lurker/bouncer"
+	"lurker/history"
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
 	"lurker/internal/irctext"
@@ -44,7 +46,7 @@ func waitForMessages(ctx context.Context, c *bouncer.Caller, a struct {
 	Nick      string `json:"nick,omitempty" jsonschema:"Only lines by this nick."`
 	Mention   bool   `json:"mention,omitempty" jsonschema:"Only lines that mention the user. Together with dm, lines of either kind."`
 	DM        bool   `json:"dm,omitempty" jsonschema:"Only private messages."`
-	Timeout   int    `json:"timeout,omitempty" default:"50" max:"50" jsonschema:"How many seconds to wait at most."`
+	Timeout   int    `json:"timeout,omitempty" default:"50" max:"50" zero:"true" jsonschema:"How many seconds to wait at most; 0 only looks."`
 	Limit     int    `json:"limit,omitempty" default:"50" max:"500" jsonschema:"How many lines to return."`
 	formatted
 }) (any, error) {
@@ -53,18 +55,26 @@ func waitForMessages(ctx context.Context, c *bouncer.Caller, a struct {
 	if err != nil {
 		return nil, err
 	}
+	var hint string
+	if target := strings.TrimSpace(a.Target); len(found.Messages) == 0 && target != "" {
+		buffers, err := c.Buffers(a.NetworkID)
+		if err == nil && !slices.ContainsFunc(buffers, func(b *history.Buffer) bool { return irctext.Loose.Equal(b.Name, target) }) {
+			hint, _ = c.TargetHint(a.NetworkID, target)
+		}
+	}
 	if a.Format == "text" {
 		var t transcript
 		hits, err := hitsOf(c, found.Messages, 0)
 		t.hits(hits)
 		t.line("== %d messages, each with its id and UTC time; cursor: %d, hasMore: %t", len(hits), found.Cursor, found.HasMore)
+		if hint != "" {
+			t.line("== %s", hint)
+		}
 		return t.text(), err
 	}
 	result := object{"messages": messagesOf(found.Messages), "cursor": found.Cursor, "hasMore": found.HasMore}
-	if len(found.Messages) == 0 && a.Target != "" && a.NetworkID != 0 {
-		if buffer, err := c.FindBuffer(a.NetworkID, a.Target); buffer == nil && err == nil {
-			result["hint"], _ = c.TargetHint(a.NetworkID, a.Target)
-		}
+	if hint != "" {
+		result["hint"] = hint
 	}
 	return result, nil
 }

@@ -44,7 +44,7 @@ func TestASlowApprovalIsPendingAndIsSentOnce(t *testing.T) {
 	pending := first().Want(`{"ok":false,"error":"pending"}`)
 	id := pending.Get("id").Raw
 	retry().Want(`{"error":"pending","id":%s}`, id)
-	agent.Call("check_approval", "id", id, "timeout", 1).Want(`{"state":"pending"}`)
+	agent.Call("check_approval", "id", id, "timeout", 0).Want(`{"state":"pending"}`)
 	s.Error("check_approval", "id", id).Want(`{"error":"not_found"}`)
 
 	for _, token := range []string{agent.Caller.Token, s.Caller.Token, s.grant()} {

@@ -41,8 +41,12 @@ func TestWaitFilters(t *testing.T) {
 	text := s.Caller.Result("wait_for_messages", "cursor", cursor, "dm", true, "format", "text").Get("content.0.text").Str
 	rig.Contains(t, text, "net/otto <otto> private", "cursor: "+strconv.FormatInt(s.cursor(), 10))
 
-	nothing := s.Call("wait_for_messages", "cursor", cursor, "target", "#tae", "timeout", 1).Want(`{"messages":[],"cursor":%d}`, s.cursor())
+	// A wait of the default length would outlast the rig's patience.
+	mistyped := []any{"cursor", cursor, "target", "#tae", "timeout", 0}
+	nothing := s.Call("wait_for_messages", mistyped...).Want(`{"messages":[],"cursor":%d}`, s.cursor())
 	rig.Contains(t, nothing.Get("hint").Str, "#tea")
+	rig.Contains(t, s.Caller.Result("wait_for_messages", append(mistyped, "format", "text")...).Get("content.0.text").Str, "Did you mean #tea")
+	s.Caller.Call("wait_for_messages", "target", "#TEA", "timeout", 0).Lacks("hint")
 }
 
 func TestAskAndWaitForTheAnswer(t *testing.T) {
