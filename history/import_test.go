@@ -113,6 +113,21 @@ func TestImportFillsOnlyWhatWasNotLogged(t *testing.T) {
 	})
 }
 
+func TestPlaybackAfterAnImportIsNotDoubled(t *testing.T) {
+	t.Parallel()
+	m := newModel(t)
+	m.network++
+	m.importLog(t, []history.Record{{Time: modelEpoch, Text: "yes", Flags: history.ToTheMinute}, {Time: modelEpoch.Add(65 * time.Second), Text: "no"}}, 10, false)
+	var playback history.Entry
+	replay := new(history.Replay)
+	for i, text := range []string{"\x02yes", "yes", "no", "no"} {
+		at := modelEpoch.Add(time.Duration(42+10*i) * time.Second)
+		playback.Messages = append(playback.Messages, &history.Message{Target: "#tea", Time: at, Nick: "otto", Text: text, MsgID: fmt.Sprint("m", i), Replay: replay})
+	}
+	m.store(t, playback)
+	rig.Equal(t, m.teaTexts(t), []string{"yes", "no", "yes", "no"})
+}
+
 func TestTwoCopiesOfALogAreOne(t *testing.T) {
 	t.Parallel()
 	m := newModel(t)

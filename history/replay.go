@@ -35,18 +35,25 @@ func (t *txn) isKnown(m *Message) (known bool, err error) {
 	if m.Is(Self) {
 		slack = 5 * time.Second
 	}
-	span, err := spanOf(t, m.Time.Add(-slack), m.Time.Add(slack))
+	span, err := spanOf(t, m.Time.Add(-widestSlack), m.Time.Add(loggedSlack))
 	if err != nil {
 		return false, err
+	}
+	same := func(row *Message) bool {
+		if row.Is(Imported) { // Another program has timed and worded it.
+			return gistOf(row) == gistOf(m) && mayRecord(m, row)
+		}
+		return row.Nick == m.Nick && row.Text == m.Text
 	}
 	err = sqlite.Each(t, scanMessage, func(row *Message) bool {
 		if row.MsgID != "" && m.MsgID != "" {
 			known = row.MsgID == m.MsgID
-		} else if by := m.Replay.claims[row.ID]; row.Nick == m.Nick && row.Text == m.Text && (by == nil || by == m) {
+		} else if by := m.Replay.claims[row.ID]; (by == nil || by == m) && same(row) {
 			known = true
 			m.Replay.claim(row.ID, m)
 		}
 		return !known
-	}, selectMessages+`WHERE m.buffer = ? AND m.type = ? AND `+inSpan, append([]any{m.BufferID, m.Type}, span.args()...)...)
+	}, selectMessages+`WHERE m.buffer = ? AND m.type = ? AND (m.flags & ? OR m.time >= ? AND m.time < ?) AND `+inSpan,
+		append([]any{m.BufferID, m.Type, int64(Imported), m.Time.Add(-slack).UnixMilli(), m.Time.Add(slack).UnixMilli()}, span.args()...)...)
 	return known, err
 }
