@@ -158,6 +158,6 @@ func (u *user) expire(ctx context.Context) (total int, err error) {
 
 func (u *user) announceCounts(store *history.Store, id int64) {
 	if buffer, err := store.BufferByID(id); err == nil {
-		u.hub.publish(&Event{NetworkID: buffer.NetworkID, Buffer: buffer})
+		u.hub.publish(&Event{NetworkID: buffer.NetworkID, Buffer: buffer, Rewritten: true})
 	}
 }

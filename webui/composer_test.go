@@ -62,13 +62,14 @@ func TestDraftsHistoryAndKeys(t *testing.T) {
 	rig.Equal(t, page.Value("#entry"), "half a thought")
 
 	// A message's actions need no mouse.
-	page.awaitSaid("two")
-	page.Eval(`document.querySelector("#log").focus()`)
-	page.Press("ArrowUp", "ArrowUp")
-	page.Await(page.rowOf("one") + ":focus")
-	page.Eval(`document.querySelector("[data-act=bookmark]").focus()`)
-	page.Press("Enter")
-	page.Await(page.rowOf("one") + ".saved:focus-within")
+	irc.Send(":otto PRIVMSG #tea :https://tea.example/", ":otto PRIVMSG #tea :three")
+	page.awaitSaid("three")
+	page.Press("Shift+Tab")
+	page.Await("#log:focus")
+	page.Press("ArrowUp", "ArrowUp", "Tab")
+	page.Await(".words a:focus")
+	page.Press("Tab", "Tab", "Enter")
+	page.Await(page.rowOf("https://tea.example/") + ".saved:focus-within")
 }
 
 func TestTheArrowsLoseNoDraft(t *testing.T) {

@@ -70,7 +70,7 @@ func (s *Server) startNotifying(c *bouncer.Caller) error {
 		return err
 	}
 	go func() {
-		s.notify(c, events)
+		_ = fault.Contain(func() error { return s.notify(c, events) }) // However it ends, it starts again.
 		events.Close()
 		s.notifiers.Delete(session)
 		if target, _ := c.PushTarget(); target != nil { // A flood or a pause ends a subscription too.
@@ -80,7 +80,7 @@ func (s *Server) startNotifying(c *bouncer.Caller) error {
 	return nil
 }
 
-func (s *Server) notify(c *bouncer.Caller, events *bouncer.Subscription) {
+func (s *Server) notify(c *bouncer.Caller, events *bouncer.Subscription) error {
 	pace := rate.NewLimiter(1, pushBurst)
 	var due []notification
 	for {
@@ -89,7 +89,7 @@ func (s *Server) notify(c *bouncer.Caller, events *bouncer.Subscription) {
 		}
 		taken, err := events.Take()
 		if err != nil {
-			return
+			return err
 		} else if s.tabs.anyInView(c.Account().ID) {
 			due = nil
 			continue

@@ -2,6 +2,7 @@ package webui_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -157,6 +158,58 @@ func TestAConversationFollowsANickChange(t *testing.T) {
 	rig.Equal(t, page.Value("#entry"), "oscar: ")
 	page.enter("/close")
 	page.awaitShown("pia")
+}
+
+func TestAClearedBufferEmpties(t *testing.T) {
+	t.Parallel()
+	irc, b, page := scripted(t)
+	irc.Send(prefixed(":otto PRIVMSG #tea :", numbered(1, 90))...)
+	page.awaitSaid("line 90")
+	page.Press("PageUp")
+	page.Await("#to-newest")
+	settings := page.Tab(b.URL + "/settings/history/" + strings.TrimPrefix(page.URL(), b.URL+"/b/"))
+	settings.ClickText("Clear history")
+	page.AwaitText("Nothing has been said here yet.")
+	page.AwaitGone("#to-newest")
+}
+
+// The user switches, scrolls and jumps at random, while lines arrive and the connection breaks. The script
+// returns the first moment at which the page had a gap, a double, or another channel's line.
+const fidget = `(async () => {
+	let seed = 7, socket;
+	const random = (below) => (seed = seed * 48271 % 2147483647) % below, pick = (all) => all[random(all.length)];
+	const log = document.querySelector("#log"), all = (selector) => [...document.querySelectorAll(selector)], send = WebSocket.prototype.send;
+	WebSocket.prototype.send = function (call) { send.call((socket = this), call) };
+	const scroll = () => log.scrollBy(0, random(6000) - 4000), visit = () => pick(all("#networks .channel")).click();
+	const deeds = [scroll, scroll, scroll, scroll, visit, visit, () => pick(all(".when"))?.click(),
+		() => dispatchEvent(new KeyboardEvent("keydown", {key: "Escape"})), () => random(3) || socket?.close()];
+	for (let step = 0; step < 80; step++) {
+		pick(deeds)();
+		await new Promise(done => setTimeout(done, random(60)));
+		const said = all(".privmsg .words").map(words => words.textContent), first = Number(said[0]?.split(" ")[2]);
+		const wrong = said.findIndex((text, at) => text !== document.querySelector("h1").textContent + " line " + (first + at));
+		if (wrong >= 0) return "step " + step + ": " + said.slice(Math.max(wrong - 1, 0), wrong + 1);
+	}
+	return "";
+})()`
+
+func TestFidgetingLeavesNoGapOrDouble(t *testing.T) {
+	t.Parallel()
+	irc, _, page := scripted(t)
+	page.enter("/join #den")
+	page.awaitShown("#den")
+	page.Eval(fidget + ".then(fault => window.outcome = [fault]); 0")
+	sent := 0
+	for round := 0; round < 70 && !page.Eval("!!window.outcome").Bool(); round++ {
+		lines := numbered(sent+1, sent+[]int{1, 3, 1, 20, 2, 1, 350}[round%7])
+		irc.Do(slices.Concat(prefixed(":otto PRIVMSG #tea :#tea ", lines), prefixed(":otto PRIVMSG #den :#den ", lines))...)
+		sent += len(lines)
+	}
+	rig.Equal(t, page.AwaitJS("window.outcome").Get("0").String(), "")
+	page.AwaitNoText("The connection to lurker is lost")
+	page.visit("#tea")
+	page.awaitInView(page.rowOf(fmt.Sprint("#tea line ", sent)))
+	page.awaitBadge("#tea", "")
 }
 
 func TestANetsplitFolds(t *testing.T) {

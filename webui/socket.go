@@ -98,7 +98,7 @@ func openSocket(r *Request) error {
 	defer caller.Attend(0)()
 
 	all, ctx := errgroup.WithContext(r.Context())
-	all.Go(func() error { return s.follow(ctx, events) })
+	all.Go(func() error { return fault.Contain(func() error { return s.follow(ctx, events) }) })
 	all.Go(func() error { return s.answerCalls(ctx) })
 	all.Go(func() error { return s.ping(ctx) })
 	_ = all.Wait()
@@ -151,14 +151,18 @@ func (s *socket) answerCalls(ctx context.Context) error {
 
 func (s *socket) answer(ctx context.Context, c call) {
 	a := answer{ID: c.ID}
-	if run := ops[c.Op]; run == nil {
-		a.Error = fault.Invalid("there is no such op")
-	} else if result, err := run(s, ctx, c.Args); err != nil {
+	err := fault.Contain(func() (err error) {
+		run := ops[c.Op]
+		if run == nil {
+			return fault.Invalid("there is no such op")
+		}
+		a.Result, err = run(s, ctx, c.Args)
+		return err
+	})
+	if err != nil {
 		problem := *fault.Public(err)
 		problem.Message = sentence(problem.Message)
-		a.Error = &problem
-	} else {
-		a.Result = result
+		a.Result, a.Error = nil, &problem
 	}
 	_ = s.send(ctx, a) // A failed write closes the connection.
 }

@@ -40,6 +40,11 @@ function offer(row) {
 // By moves, and not by entering, so that rows which scroll under a resting mouse stay quiet.
 on("pointermove", "#rows .row", (row, event) => event.pointerType === "mouse" && offer(row));
 on("focusin", "#rows .row", offer);
+
+// Tab stops only in the row that has the focus. Otherwise it would scroll to the last link, however old.
+for (const [type, tabIndex] of /** @type {const} */ ([["focusin", 0], ["focusout", -1]])) {
+  on(type, "#rows .row", (row) => findAll(".quote, .words a, .chips button", row).forEach((stop) => (stop.tabIndex = tabIndex)));
+}
 on("click", "[data-act]", (button) => actions[button.dataset.act ?? ""](/** @type {HTMLElement} */ (button.closest(".row"))));
 
 on("click", "[data-react]", (button) => {

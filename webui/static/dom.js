@@ -74,7 +74,7 @@ export function redraw(element, facts, build) {
 }
 
 /**
- * Returns a function that runs work at once, and then at most once in each interval.
+ * Returns a function that runs work at once, and then only after a rest of this length.
  * @param {number} interval
  * @param {() => unknown} work
  */
@@ -85,11 +85,14 @@ export function paced(interval, work) {
     wanted = resting;
     if (resting) return;
     resting = true;
-    setTimeout(() => {
-      resting = false;
-      if (wanted) run();
-    }, interval);
-    work();
+    try {
+      work();
+    } finally {
+      setTimeout(() => {
+        resting = false;
+        if (wanted) run();
+      }, interval);
+    }
   };
 }
 

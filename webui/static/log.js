@@ -6,8 +6,11 @@ import { call, tell } from "./socket.js";
 import { emit, isAttentive, shownBuffer, state, when } from "./state.js";
 
 /** @typedef {import("./rows.js").Row} Row */
+/** @typedef {{rows: string, revised: string, deleted: number[], stale: boolean}} Changes */
 
 const mostRows = 400;
+// Past this many characters of HTML, a tab that has fallen behind reads history instead.
+const mostHeld = 200_000;
 const log = find("#log");
 const list = find("#rows");
 const start = find("#start");
@@ -28,11 +31,10 @@ let readUpTo = Infinity;
 let place = { row: undefined, offset: 0, width: 0 };
 /** @type {number | undefined} The message that the user has asked for. */
 let target;
-/**
- * The page that is on its way, and the updates that wait for it.
- * @type {{held: import("./state.js").Update[]} | undefined}
- */
+/** @type {Promise<any> | undefined} The page that is on its way. */
 let loading;
+/** @type {Changes | undefined} What the server has told of since the rows were last drawn. */
+let held;
 
 export const recentSpeech = () => rows.filter((row) => row.isNews).reverse();
 
@@ -116,19 +118,18 @@ function append(fresh) {
  * @param {(fresh: Row[], page: {hasOlder: boolean, hasNewer: boolean}) => void} put
  */
 async function load(cursor, put) {
-  const mine = (loading = { held: [] });
-  const page = await call("page", { buffer: state.shown, ...cursor }).catch(messageOf);
+  const mine = (loading = call("page", { buffer: state.shown, ...cursor }).catch(messageOf));
+  const page = await mine;
   if (loading !== mine) return;
   loading = undefined;
   if (typeof page === "string") {
-    mine.held.forEach(apply);
     start.textContent = page;
+    if (held) catchUpSoon();
     return;
   }
   log.ariaLive = "off"; // History is no news to a screen reader.
   put(parseRows(page.rows), page);
-  mine.held.forEach(apply);
-  settle();
+  catchUp();
 }
 
 /**
@@ -214,7 +215,7 @@ const reportSeen = paced(400, () => {
 function markRead() {
   const buffer = shownBuffer();
   const newest = Math.max(rows.at(-1)?.id ?? 0, buffer?.lastId ?? 0);
-  if (!buffer || !state.reading || loading || rows.length === 0 || newest <= buffer.readId) return;
+  if (!buffer || !state.reading || loading || held || rows.length === 0 || newest <= buffer.readId) return;
   seen.set(buffer.id, newest);
   reportSeen();
 }
@@ -227,7 +228,7 @@ function settle() {
   place.offset = place.row ? offsetOf(place.row) : 0;
   const line = list.querySelector(".unread-line");
   const lineIsAbove = line ? line.getBoundingClientRect().top < log.getBoundingClientRect().top : hasOlder && readUpTo < rows[0]?.id;
-  if (!lineIsAbove && !loading) toUnread.hidden = true;
+  if (!lineIsAbove && !loading && !held) toUnread.hidden = true;
   toNewest.hidden = pinned;
   if (state.reading !== (pinned && isAttentive())) {
     state.reading = !state.reading;
@@ -238,12 +239,32 @@ function settle() {
 }
 
 /** @param {import("./state.js").Update} update */
+function hold(update) {
+  held ??= { rows: "", revised: "", deleted: [], stale: false };
+  held.stale ||= update.stale || held.rows.length + held.revised.length > mostHeld;
+  if (held.stale) return;
+  held.rows += update.rows ?? "";
+  held.revised += update.revised ?? "";
+  held.deleted.push(...(update.deleted ?? []));
+}
+
+function catchUp() {
+  const changes = held;
+  if (changes && !loading) {
+    held = undefined;
+    apply(changes);
+  }
+  settle();
+}
+
+// However fast lines come and however slow the device is, drawing them leaves time for the keys.
+const catchUpSoon = paced(30, catchUp);
+
+/** @param {Changes} update */
 function apply(update) {
-  if (loading) return loading.held.push(update);
   const revisions = parseRows(update.revised);
-  const changed = [...revisions.map(({ id }) => id), ...(update.deleted ?? [])];
+  const changed = [...revisions.map(({ id }) => id), ...update.deleted];
   if (update.stale || changed.some((id) => list.querySelector(`.quote[href="/m/${id}"]`))) return reload();
-  if (!update.rows && changed.length === 0) return;
   log.ariaLive = "polite";
   steadily(() => {
     if (!hasNewer) append(parseRows(update.rows));
@@ -255,7 +276,7 @@ function apply(update) {
       rows.splice(at, 1, revised)[0].remove();
       if (hadFocus) revised.element.focus({ preventScroll: true });
     }
-    for (const row of rows) if (update.deleted?.includes(row.id)) row.remove();
+    for (const row of rows) if (update.deleted.includes(row.id)) row.remove();
     rows = rows.filter((row) => row.element.isConnected);
   });
 }
@@ -271,6 +292,7 @@ when(["shown"], ({ message }) => {
   rows = [];
   list.replaceChildren();
   start.textContent = "";
+  held = undefined;
   hasOlder = hasNewer = false;
   pinned = !message;
   target = message;
@@ -281,12 +303,10 @@ when(["shown"], ({ message }) => {
 when(["update"], (update) => {
   if (!shownBuffer()) return;
   const wasAway = !isAttentive() || (update.version && shownBuffer()?.unread);
-  if (wasAway && update.buffers?.some(({ id }) => id === state.shown)) {
-    placeUnreadLine();
-    steadily(() => {});
-  }
-  apply(update);
-  settle();
+  const movesLine = wasAway && update.buffers?.some(({ id }) => id === state.shown);
+  if (movesLine) placeUnreadLine();
+  if (movesLine || update.stale || update.rows || update.revised || update.deleted) hold(update);
+  catchUpSoon();
 });
 
 on("click", ".fold", (button) => {

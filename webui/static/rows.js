@@ -30,6 +30,7 @@ export class Row {
     /** @type {HTMLElement | undefined} */
     this.chips = undefined;
     find(".when", element).append(clock.format(date));
+    for (const link of element.querySelectorAll("a")) link.tabIndex = -1;
   }
 
   remove() {
