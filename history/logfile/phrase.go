@@ -3,6 +3,7 @@ package logfile
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"lurker/history"
 )
@@ -13,8 +14,8 @@ const remark history.Type = 255
 // phrase is a program's wording of one kind of line.
 type phrase struct {
 	kind    history.Type
-	literal string // any match holds it, which spares most lines the pattern
-	pattern *regexp.Regexp
+	literal string                // any match holds it, which spares most lines the pattern
+	pattern func() *regexp.Regexp // compiled on first use, since most commands import nothing
 	fields  []string
 }
 
@@ -55,7 +56,7 @@ func says(kind history.Type, template string) phrase {
 			pattern, p.fields = pattern+"("+fields[names[i][1]].pattern+")", append(p.fields, names[i][1])
 		}
 	}
-	p.pattern = regexp.MustCompile(pattern + `\s*$`)
+	p.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern + `\s*$`) })
 	return p
 }
 
@@ -69,7 +70,7 @@ func (list phrases) read(text string, r *history.Record, otherwise error) error 
 		if !strings.Contains(text, p.literal) {
 			continue
 		}
-		match := p.pattern.FindStringSubmatch(text)
+		match := p.pattern().FindStringSubmatch(text)
 		if match == nil {
 			continue
 		} else if p.kind == remark {
