@@ -143,3 +143,25 @@ func TestTwoCopiesOfALogAreOne(t *testing.T) {
 		rig.Equal(t, m.teaTexts(t), []string{"same", "same", "cut off", "more"}, "in batches of", size)
 	}
 }
+
+// Uproar's channels can be renamed, and two can share a name.
+func TestImportFindsABufferByItsOutsideKey(t *testing.T) {
+	t.Parallel()
+	m := newModel(t)
+	m.network++
+	m.store(t, history.Entry{Messages: []*history.Message{{Target: "#tea", OutsideKey: "c1", Time: modelEpoch, Nick: "otto", Text: "edited", MsgID: "m1"}}})
+	record := func(key, text, msgid string) history.Record {
+		return history.Record{Log: history.Log{NetworkID: m.network, Target: "#old", Kind: history.Channel, OutsideKey: key},
+			Time: modelEpoch, Nick: "otto", Text: text, MsgID: msgid}
+	}
+	for range 2 {
+		_, err := m.Import(t.Context(), func(yield func([]history.Record, error) bool) {
+			yield([]history.Record{record("c1", "as first said", "m1"), record("c1", "missed", "m2"), record("c2", "elsewhere", "m3")}, nil)
+		}, false)
+		rig.Check(t, err)
+		rig.Equal(t, m.teaTexts(t), []string{"missed", "edited"})
+		buffers, err := m.Buffers(m.network)
+		rig.Check(t, err)
+		rig.Equal(t, len(buffers), 2)
+	}
+}
