@@ -205,6 +205,12 @@ func First[T any](db Querier, scan func(*sql.Rows) (T, error), query string, arg
 	return first, err
 }
 
+// Run runs a statement that has no rows. Unlike with Exec, the driver binds all arguments in one call into C.
+func Run(db Querier, statement string, args ...any) error {
+	_, err := First(db, Value[any], statement, args...)
+	return err
+}
+
 // Value scans a row of one column.
 func Value[T any](rows *sql.Rows) (value T, err error) {
 	err = rows.Scan(&value)
