@@ -90,7 +90,7 @@ func (t *trial) run(ctx context.Context) error {
 	if err := await(ctx, "it to join the channels", t.network.allJoined); err != nil {
 		return err
 	}
-	idle := t.process.settledMemory()
+	idle, private := t.process.settledMemory(), t.process.memory("RssAnon")
 	if t.wide {
 		if err := t.timeStart(ctx, "Start-up until the first read, no history"); err != nil {
 			return err
@@ -121,6 +121,7 @@ func (t *trial) run(ctx context.Context) error {
 		}
 	}
 	t.record("Resident memory, idle", memoryUnit, idle, nil)
+	t.record("The same without mapped files, such as the program itself", memoryUnit, private, nil)
 	t.record("Resident memory, peak", memoryUnit, t.process.memory("VmHWM"), nil)
 	// Only after a clean stop is the size free of write-ahead logs.
 	t.process.stop()

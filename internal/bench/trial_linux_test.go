@@ -10,8 +10,8 @@ import (
 func TestZNCGoesThroughATrial(t *testing.T) {
 	figures, err := measure(t.Context(), contestant{name: "ZNC", start: startZNC(rig.Need(t, "znc"))}, smallScript(t, minLines), nil)
 	must(t, err)
-	const rateCPURelayTwoMemoriesAndDisk = 6
-	if len(figures) != rateCPURelayTwoMemoriesAndDisk {
+	const rateCPURelayThreeMemoriesAndDisk = 7
+	if len(figures) != rateCPURelayThreeMemoriesAndDisk {
 		t.Errorf("got %v", figures)
 	}
 	for _, f := range figures {
