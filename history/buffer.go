@@ -202,17 +202,20 @@ func (t *txn) markRead(b *Buffer, upTo int64) error {
 		return nil
 	}
 	// Count the shorter side: what the marker passes, or what it leaves.
+	first, err := sqlite.First(t, sqlite.Value[int64], `SELECT id FROM messages WHERE buffer = ? AND id > ? ORDER BY id LIMIT 1`, b.ID, b.ReadID)
+	if err != nil {
+		return err
+	}
 	from, to, step := b.ReadID, upTo, -1
-	if b.LastID-upTo < upTo-b.ReadID {
+	if b.LastID-upTo <= upTo-first {
 		from, to, step = upTo, b.LastID, +1
 		b.Unread, b.Mentions = 0, 0
 	}
-	defer func() { b.ReadID = upTo }()
-	return sqlite.Each(t, func(rows *sql.Rows) (m Message, err error) {
-		err = rows.Scan(&m.ID, &m.Type, &m.Flags)
-		return m, err
-	}, func(m Message) bool {
-		b.count(&m, step)
-		return true
-	}, `SELECT id, type, flags FROM messages WHERE buffer = ? AND id > ? AND id <= ?`, b.ID, from, to)
+	if b.ReadID = upTo; b.Kind == Server {
+		return nil
+	}
+	var counts Counts
+	err = t.QueryRow(`SELECT `+countNews+`WHERE `+isNews+`AND m.buffer = ? AND m.id > ? AND m.id <= ?`, b.ID, from, to).Scan(&counts.Lines, &counts.Alerts)
+	b.Unread, b.Mentions = b.Unread+step*counts.Lines, b.Mentions+step*counts.Alerts
+	return err
 }

@@ -13,6 +13,9 @@ import (
 // isNews is [Message.IsUnread] in SQL.
 var isNews = fmt.Sprintf(`(1 << m.type) & %d AND NOT m.flags & %d `, Chat, Self|Ignored|Imported)
 
+// countNews selects the [Counts] of rows that are news, by the rule of [Message.Alerts].
+var countNews = fmt.Sprintf(`count(*), count(*) FILTER (WHERE m.flags & %d OR m.flags & %d AND m.type != %d) FROM messages m `, Mention, Direct, Notice)
+
 // Stretch is a run of ids, above After and up to Last, of the rows from the time Since on.
 type Stretch struct {
 	After, Last int64
@@ -41,8 +44,7 @@ func (s *Store) CountNews(stretch Stretch) (map[int64]Counts, error) {
 	}, func(counts Counts) bool {
 		byBuffer[buffer] = counts
 		return true
-	}, fmt.Sprintf(`SELECT m.buffer, count(*), count(*) FILTER (WHERE m.flags & %d OR m.flags & %d AND m.type != %d)`, Mention, Direct, Notice)+
-		` FROM messages m WHERE `+isNews+`AND `+inSpan+`GROUP BY +m.buffer`, within.args()...)
+	}, `SELECT m.buffer, `+countNews+`WHERE `+isNews+`AND `+inSpan+`GROUP BY +m.buffer`, within.args()...)
 }
 
 // News selects what others have said in some buffers, above the id After and up to Last.

@@ -26,7 +26,8 @@ func (t *txn) addToIndex(messages []*Message) error {
 // index runs one statement over a JSON object of ids and terms, because FTS5 writes a new segment
 // after each statement. Terms hold nothing that JSON would escape. The lines that wait go first.
 func (t *txn) index(statement string, messages []*Message) error {
-	object := []byte{'{'}
+	const usualSize = 128
+	object := append(make([]byte, 0, usualSize*len(messages)), '{')
 	for _, m := range messages {
 		if m.terms == "" && m.MsgID == "" {
 			continue

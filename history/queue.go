@@ -114,7 +114,7 @@ func (q *queue) take() []job {
 		q.changed.Wait()
 	}
 	jobs := q.jobs
-	q.jobs, q.weight = nil, 0
+	q.jobs, q.weight = make([]job, 0, len(jobs)), 0
 	q.changed.Broadcast()
 	return jobs
 }

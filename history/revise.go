@@ -79,7 +79,8 @@ func (t *txn) remove(messages []*Message) error {
 		buffer.count(m, -1)
 	}
 	list, _ := json.Marshal(ids)
-	if _, err := t.Exec(`DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))`, string(list)); err != nil {
+	if _, err := t.Exec(`DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?));
+		DELETE FROM expiring WHERE id IN (SELECT value FROM json_each(?))`, string(list), string(list)); err != nil {
 		return err
 	}
 	last, err := sqlite.First(t, scanMessage, selectMessages+`WHERE m.buffer = ? ORDER BY m.id DESC LIMIT 1`, buffer.ID)

@@ -31,7 +31,7 @@ const (
 // normalize returns text as search sees it: without formatting, case or accents.
 func normalize(text string) string {
 	text = strings.ToLower(irctext.Strip(text))
-	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if irctext.IsASCII(text) {
 		return text
 	}
 	return norm.NFC.String(strings.Map(func(r rune) rune {
@@ -49,9 +49,11 @@ func normalize(text string) string {
 
 // inWord reports whether r runs together with its like into one word.
 func inWord(r rune) bool {
-	if r < utf8.RuneSelf {
-		return 'a' <= r && r <= 'z' || '0' <= r && r <= '9'
-	}
+	return uint32(r-'a') < 26 || uint32(r-'0') < 10 || r >= utf8.RuneSelf && inWideWord(r)
+}
+
+// inWideWord stands apart so that the compiler inlines [inWord].
+func inWideWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)) && !irctext.IsUnspaced(r)
 }
 

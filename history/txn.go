@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lurker/internal/irctext"
+	"lurker/internal/sqlite"
 )
 
 // txn is one transaction of the writer. It gathers rows, index terms and buffer counts, to write each
@@ -97,7 +98,8 @@ func (t *txn) rename(buffer *Buffer, name string) error {
 }
 
 const (
-	insertHead = `INSERT INTO messages (id, buffer, time, type, flags, nick, userhost, text, msgid, extra) VALUES `
+	// A failure ends the whole transaction. OR FAIL spares SQLite copying pages in order to undo one statement.
+	insertHead = `INSERT OR FAIL INTO messages (id, buffer, time, type, flags, nick, userhost, text, msgid, extra) VALUES `
 	insertRow  = `(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 	manyRows   = 32
 )
@@ -118,13 +120,18 @@ func (t *txn) writeRows() error {
 		for _, m := range rows[:count] {
 			args = append(args, m.ID, m.BufferID, m.Time.UnixMilli(), int64(m.Type), int64(m.Flags),
 				m.Nick, m.Userhost, m.Text, m.MsgID, m.encode())
+			if m.Expires != 0 {
+				if _, err := t.Exec(`INSERT INTO expiring VALUES (?, ?)`, m.ID, m.Expires); err != nil {
+					return err
+				}
+			}
 			span, ok := hours[hourOf(m.Time)]
 			if !ok {
 				span[0] = m.ID
 			}
 			hours[hourOf(m.Time)] = [2]int64{min(span[0], m.ID), max(span[1], m.ID)}
 		}
-		if _, err := t.Exec(statement, args...); err != nil {
+		if err := sqlite.Run(t, statement, args...); err != nil {
 			return err
 		}
 		rows = rows[count:]

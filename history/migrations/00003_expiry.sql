@@ -1,2 +1,7 @@
 -- +goose Up
-CREATE INDEX expiring ON messages (extra ->> 'expires') WHERE instr(extra, '"expires":');
+-- The lines that disappear. An index on their JSON would make every insert of lines keep a statement journal.
+CREATE TABLE expiring (
+    id INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL
+);
+CREATE INDEX expiring_by_time ON expiring (at);

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"lurker/internal/fault"
 	"lurker/internal/sqlite"
@@ -28,11 +29,12 @@ type Preferences struct {
 	Browser map[string]string `json:"browser,omitempty"`
 }
 
-// Names leave out the characters that IRC logins use as separators.
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,31}$`)
+// Names leave out the characters that IRC logins use as separators. Their length is checked apart:
+// in the pattern it would take a megabyte.
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 func checkName(what, name string) error {
-	if !validName.MatchString(name) {
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > 32 {
 		return fault.Invalid("a %s name is 1 to 32 letters, digits, dots, dashes or underscores, and %q is not", what, name)
 	}
 	return nil

@@ -14,7 +14,7 @@ const Loose Casemap = "loose"
 
 // Fold returns the form that all equal names share.
 func (c Casemap) Fold(name string) string {
-	last, wide := '^', false // The default is rfc1459, where []\^ are the capitals of {}|~.
+	last, wide := byte('^'), false // The default is rfc1459, where []\^ are the capitals of {}|~.
 	switch c {
 	case "ascii":
 		last = 'Z'
@@ -25,14 +25,33 @@ func (c Casemap) Fold(name string) string {
 	case Loose:
 		wide = true
 	}
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= last {
-			return r + 'a' - 'A'
-		} else if wide && r >= utf8.RuneSelf {
-			return unicode.ToLower(r)
+	if wide && !IsASCII(name) {
+		name = strings.ToLower(name)
+	}
+	// Every line of chat is folded to find mentions, so this goes by bytes, and copies only if it must.
+	at := 0
+	for at < len(name) && name[at]-'A' > last-'A' {
+		at++
+	}
+	if at == len(name) {
+		return name
+	}
+	folded := append(make([]byte, 0, 512), name...)
+	for ; at < len(folded); at++ {
+		if folded[at]-'A' <= last-'A' {
+			folded[at] += 'a' - 'A'
 		}
-		return r
-	}, name)
+	}
+	return string(folded)
+}
+
+// IsASCII reports whether each byte of text is a character by itself.
+func IsASCII(text string) bool {
+	var bits byte
+	for i := range len(text) {
+		bits |= text[i]
+	}
+	return bits < utf8.RuneSelf
 }
 
 // Equal reports whether two names are the same to the server.
