@@ -47,12 +47,11 @@ func (o OAuth) Issue(secret string, t Ticket) error {
 
 // Ticket returns the ticket with this secret, spent or not, or nil if there is none or it has expired.
 func (o OAuth) Ticket(kind TicketKind, secret string) (*Ticket, error) {
-	// With a bare ? in this join, each call costs as much as preparing it anew.
 	return sqlite.First(o.store.db.Reader, func(rows *sql.Rows) (*Ticket, error) {
 		t := &Ticket{Kind: kind}
 		return t, rows.Scan(append(t.Grant.fields(), &t.Resource, &t.RedirectURI, &t.Challenge, sqlite.Time(&t.Expires), sqlite.Time(&t.Spent))...)
 	}, `SELECT `+grantColumns+`, tickets.resource, redirect_uri, challenge, expires, spent`+grantTables+
-		`JOIN tickets ON grant_id = grants.id WHERE hash = +? AND kind = +? AND expires > +?`, hashSecret(secret), kind, now())
+		`JOIN tickets ON grant_id = grants.id WHERE hash = ? AND kind = ? AND expires > ?`, hashSecret(secret), kind, now())
 }
 
 // Spend records when a code or a refresh token was first exchanged.
