@@ -65,6 +65,9 @@ func (s *Store) walk(buffer int64, w Window, within span, order string, limit in
 	if within.firstID > within.lastID || within.lastID == 0 {
 		return nil, false, nil
 	}
+	if within, err = within.skipStrays(s.db.Reader, buffer, order); err != nil {
+		return nil, false, err
+	}
 	counted, most := cmp.Or(w.Counted, AnyType), limit+maxUncounted
 	messages = make([]*Message, 0, limit)
 	err = sqlite.Each(s.db.Reader, s.scanShown, func(m *Message) bool {

@@ -194,13 +194,16 @@ func isBoundary(text string, at int) bool {
 	return !inWord(before) || !inWord(after)
 }
 
-// expression returns an FTS5 query for a superset of the lines that match, or "" for all lines.
-func (q *Query) expression(withPrefixes bool) string {
+// expression returns an FTS5 query for a superset of the lines that match, or "" for all lines. It has at most so
+// many prefixes.
+func (q *Query) expression(prefixes int) string {
 	var all []string
 	for _, group := range q.groups {
 		choices := make([]string, len(group))
 		for i, p := range group {
-			choices[i] = p.expression(withPrefixes)
+			if choices[i] = p.expression(prefixes > 0); p.prefix {
+				prefixes--
+			}
 		}
 		all = append(all, anyOf(choices))
 	}

@@ -17,6 +17,8 @@ const (
 	// FTS5 answers a prefix by merging the whole lists of all words that start with it. That is slow
 	// just when such words are common, and then this many recent rows fill a page without it.
 	rowsBeforePrefixes = 1500
+	// The budget cannot cut those merges off, so further prefixes are only checked in the candidates.
+	maxPrefixes = 4
 )
 
 // Search selects chat lines. Every filter that is set must hold.
@@ -51,7 +53,7 @@ func (s *Store) Search(ctx context.Context, search Search) (hits Hits, err error
 	within = within.before(search.Before).after(search.After)
 	deadline := time.Now().Add(cmp.Or(search.Budget, searchBudget))
 	filters := s.filterExpression(&search)
-	quick, full := allOf(search.Query.expression(false), filters), allOf(search.Query.expression(true), filters)
+	quick, full := allOf(search.Query.expression(0), filters), allOf(search.Query.expression(maxPrefixes), filters)
 
 	examined, paused := 0, false
 	walk := func(expression string, pauseAt int) error {

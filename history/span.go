@@ -33,23 +33,51 @@ func (s span) after(id int64) span {
 	return s
 }
 
-func hourOf(t time.Time) int64 { return t.Unix() / 3600 }
+const hourMillis = 3_600_000
+
+func hourOf(t time.Time) int64 { return t.UnixMilli() / hourMillis }
 
 // spanOf returns the span between two times, either of which may be zero for no limit.
 func spanOf(db sqlite.Querier, since, until time.Time) (span, error) {
 	s := everything
-	if since.IsZero() && until.IsZero() {
-		return s, nil
-	}
-	firstHour, lastHour := s.since, s.until
 	if !since.IsZero() {
-		s.since, firstHour = since.UnixMilli(), hourOf(since)
+		s.since = since.UnixMilli()
 	}
 	if !until.IsZero() {
-		s.until, lastHour = until.UnixMilli(), hourOf(until)
+		s.until = until.UnixMilli()
 	}
-	return sqlite.First(db, func(rows *sql.Rows) (span, error) {
-		err := rows.Scan(&s.firstID, &s.lastID)
-		return s, err
-	}, `SELECT coalesce(min(first_id), 1), coalesce(max(last_id), 0) FROM hours WHERE hour BETWEEN ? AND ?`, firstHour, lastHour)
+	return s.tighten(db)
+}
+
+func (s span) isTimed() bool { return s.since != everything.since || s.until != everything.until }
+
+// tighten leaves out the ids, at either end, that no hour of the span has.
+func (s span) tighten(db sqlite.Querier) (span, error) {
+	if !s.isTimed() {
+		return s, nil
+	}
+	return sqlite.First(db, func(rows *sql.Rows) (tight span, err error) {
+		err = rows.Scan(&tight.firstID, &tight.lastID)
+		return span{max(s.firstID, tight.firstID), min(s.lastID, tight.lastID), s.since, s.until}, err
+	}, `SELECT coalesce(min(first_id), 1), coalesce(max(last_id), 0) FROM hours WHERE hour BETWEEN ? AND ? AND last_id >= ? AND first_id <= ?`,
+		s.since/hourMillis, s.until/hourMillis, s.firstID, s.lastID)
+}
+
+// skipStrays moves the end at which a walk of a buffer starts. One line from a wrong clock stretches a span over
+// all the ids between it and the other lines of its time, and the walk would read them all.
+func (s span) skipStrays(db sqlite.Querier, buffer int64, order string) (span, error) {
+	for s.isTimed() {
+		m, err := sqlite.First(db, scanMessage, selectMessages+`WHERE m.buffer = ? AND m.id BETWEEN ? AND ? ORDER BY m.id `+order, buffer, s.firstID, s.lastID)
+		if m == nil || err != nil || s.since/hourMillis <= hourOf(m.Time) && hourOf(m.Time) <= s.until/hourMillis {
+			return s, err
+		}
+		rest := s.after(m.ID)
+		if order == "DESC" {
+			rest.firstID, rest.lastID = s.firstID, m.ID-1
+		}
+		if s, err = rest.tighten(db); s == rest || err != nil {
+			return s, err
+		}
+	}
+	return s, nil
 }

@@ -44,6 +44,8 @@ CREATE INDEX bookmarks ON messages (id) WHERE flags & 16;
 CREATE VIRTUAL TABLE search USING fts5(
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '#@^~='"
 );
+-- To seek in a common word's list, newest first, FTS5 decodes a whole page of it. This is a quarter of the usual size.
+INSERT INTO search (search, rank) VALUES ('pgsz', 1000);
 
 -- Turns a span of time into a span of ids.
 CREATE TABLE hours (

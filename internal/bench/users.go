@@ -98,6 +98,17 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 	if err != nil {
 		return err
 	}
+	for networks := range slices.Chunk(p.networks, userNetworks) {
+		page := each(pageLines, func(i int) string { return privmsg(line{p.chat.lines[i].remark, busyChannel}) })
+		if err := networks[0].pour(networks[0].later(page...)); err != nil {
+			return err
+		}
+	}
+	log.Print("idling")
+	time.Sleep(duration) // Long enough for what is unused to be closed.
+	p.record("CPU, idle", shareUnit, p.cpuShare(func() { time.Sleep(duration / 8) }), nil)
+	p.record("Open files for each user, idle, sockets included", filesUnit, p.process.openFiles()/float64(len(p.tokens)), nil)
+	p.record("Resident memory, idle", memoryUnit, p.process.memory("VmRSS"), nil)
 	client, err := dialMCP(ctx, p.httpPort, "")
 	if err != nil {
 		return err
@@ -111,17 +122,6 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 		args := object{"networkId": user*userNetworks + 1, "target": busyChannel}
 		return client.sampler(toolRead{"recent_messages", "", args, mentions(`"nick":`, pageLines)})()
 	}
-	for networks := range slices.Chunk(p.networks, userNetworks) {
-		page := each(pageLines, func(i int) string { return privmsg(line{p.chat.lines[i].remark, busyChannel}) })
-		if err := networks[0].pour(networks[0].later(page...)); err != nil {
-			return err
-		}
-	}
-	log.Print("idling")
-	time.Sleep(duration) // Long enough for what is unused to be closed.
-	p.record("CPU, idle", shareUnit, p.cpuShare(func() { time.Sleep(duration / 8) }), nil)
-	p.record("Open files for each user, idle, sockets included", filesUnit, p.process.openFiles()/float64(len(p.tokens)), nil)
-	p.record("Resident memory, idle", memoryUnit, p.process.memory("VmRSS"), nil)
 	idle, err := sampleWhile(ctx, read, func(count int) bool {
 		time.Sleep(2 * time.Millisecond)
 		return count < 2*len(p.tokens)

@@ -31,7 +31,11 @@ var (
 )
 
 // FormatTime writes t in [TimeLayout].
-func FormatTime(t time.Time) string { return t.UTC().Format(TimeLayout) }
+func FormatTime(t time.Time) string {
+	// Package time is several times faster with this layout than with any of ours.
+	text, ms := t.UTC().AppendFormat(make([]byte, 0, 32), time.RFC3339), t.Nanosecond()/1e6
+	return string(append(text[:len(text)-1], '.', '0'+byte(ms/100), '0'+byte(ms/10%10), '0'+byte(ms%10), 'Z'))
+}
 
 // Charset returns the encoding with this name; Windows-1252 for none.
 func Charset(name string) (encoding.Encoding, error) {
