@@ -207,6 +207,9 @@ func commandLine(command, text string) string {
 
 func (c *conn) hangUp() {
 	defer func() { // Even if the rest panics.
+		for t := range c.timers {
+			t.stop()
+		}
 		close(c.ended)
 		c.wire.close()
 		c.session = nil

@@ -26,7 +26,7 @@ type outbox struct {
 	tokens     *rate.Limiter
 	queued     []*request
 	background []*request // sent only from what the user leaves of the allowance
-	waking     *time.Timer
+	waking     *timer
 	serial     int // of labels and fences
 }
 
@@ -64,9 +64,7 @@ func (c *conn) usesLabels() bool { return c.status.Caps["labeled-response"] && c
 
 // pump sends as much as the allowance covers, and comes back when there is more.
 func (c *conn) pump() {
-	if c.waking != nil {
-		c.waking.Stop()
-	}
+	c.waking.stop()
 	for c.failure == nil {
 		queue, needed := &c.queued, 1.0
 		if len(c.queued) == 0 {

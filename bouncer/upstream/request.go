@@ -38,7 +38,7 @@ type request struct {
 	heard      bool     // a reply has come since the timer was set
 	refusal    *fault.Error
 	replies    []*irc.Message
-	timer      *time.Timer
+	timer      *timer
 	outcome    chan link.Outcome // nil once it is told
 	failed     func(error)       // may be nil
 }
@@ -216,9 +216,7 @@ func (c *conn) giveUp(r *request) {
 }
 
 func (c *conn) forget(r *request) {
-	if r.timer != nil {
-		r.timer.Stop()
-	}
+	r.timer.stop()
 	c.inflight = slices.DeleteFunc(c.inflight, func(other *request) bool { return other == r })
 }
 

@@ -18,6 +18,7 @@ type session struct {
 	wire     *wire
 	endpoint endpoint
 	ended    chan struct{}
+	timers   map[*timer]bool
 	failure  error // ends the session
 	heardAt  time.Time
 	spoke    bool // the server has sent a line
@@ -45,7 +46,7 @@ type session struct {
 func newSession(socket net.Conn, to endpoint, settings link.Settings) *session {
 	charset, _ := irctext.Charset(settings.Charset) // Checked when it was set.
 	return &session{
-		wire: newWire(socket, charset), endpoint: to, ended: make(chan struct{}), heardAt: time.Now(),
+		wire: newWire(socket, charset), endpoint: to, ended: make(chan struct{}), timers: map[*timer]bool{}, heardAt: time.Now(),
 		negotiation: negotiation{offered: map[string]string{}},
 		outbox:      newOutbox(settings),
 		batches:     map[string]*batch{}, refusedJoins: map[string]bool{},
@@ -61,19 +62,35 @@ func (s *session) fail(err error) {
 	}
 }
 
+// timer is work that waits. A session stops its timers as it ends, since each holds on to the whole link.
+type timer struct {
+	clock   *time.Timer
+	session *session
+}
+
+func (t *timer) stop() {
+	if t != nil {
+		t.clock.Stop()
+		delete(t.session.timers, t)
+	}
+}
+
 // after runs work on the owner's goroutine in a while, if the session lasts that long.
-func (c *conn) after(delay time.Duration, work func()) *time.Timer {
-	ended := c.ended
-	return time.AfterFunc(delay, func() {
+func (c *conn) after(delay time.Duration, work func()) *timer {
+	t := &timer{session: c.session}
+	c.timers[t] = true
+	t.clock = time.AfterFunc(delay, func() {
 		select {
-		case <-ended:
+		case <-t.session.ended:
 		case c.calls <- func() {
-			if c.session != nil && c.ended == ended {
+			if t.session.timers[t] {
+				t.stop()
 				work()
 			}
 		}:
 		}
 	})
+	return t
 }
 
 var errNotReading = errors.New("the server has stopped reading")
