@@ -148,7 +148,7 @@ func (u *user) expire(ctx context.Context) (total int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	deleted, err := store.Expire(ctx, time.Now())
+	deleted, err := store.Expire(ctx, steadyNow())
 	for id, count := range deleted {
 		total += count
 		u.announceCounts(store, id)
