@@ -34,7 +34,7 @@ func kindOf(target string) history.Kind {
 
 // complete works out what another program's record leaves open, and returns why it cannot be imported.
 func (s *Source) complete(r *history.Record) error {
-	if r.Kind = kindOf(r.Target); isConsole(r.Target) {
+	if r.Kind = kindOf(r.Target); irctext.IsBouncerService(r.Target) {
 		return errConsole
 	}
 	if r.Type == history.Mode && r.Kind == history.Channel {

@@ -12,11 +12,6 @@ import (
 
 var errConsole = errors.New("it is talk with a bouncer itself, which may hold passwords")
 
-// isConsole reports whether a target is ZNC, one of its modules, or soju.
-func isConsole(target string) bool {
-	return strings.HasPrefix(target, "*") || strings.EqualFold(target, "BouncerServ")
-}
-
 // password is a word that was masked in a message to a service.
 type password struct {
 	word string

@@ -18,7 +18,8 @@ var (
 		"invite", "ban", "unban", "kick", "chanlev"}
 	// To other services, only these commands do.
 	sensitive = []string{"identify", "id", "register", "login", "auth", "oper", "pass", "password", "passwd",
-		"setpass", "resetpass", "newpass", "ghost", "recover", "regain", "release", "drop", "group", "verify", "confirm"}
+		"setpass", "resetpass", "newpass", "ghost", "recover", "regain", "release", "drop", "group", "verify", "confirm",
+		"mlock"} // which can set a key
 	// On most networks these may be people.
 	serviceAliases = []string{"cs", "os", "hs", "ms", "bs", "q", "x", "x3"}
 )
@@ -28,10 +29,15 @@ func serviceName(target string) string {
 	return name
 }
 
-// IsService reports whether a target names one of a network's services, by their customary nicks.
+// IsBouncerService reports whether a target is a module of ZNC, or soju's service.
+func IsBouncerService(target string) bool {
+	return len(target) > 1 && target[0] == '*' && !strings.ContainsAny(target, "#&") || strings.EqualFold(target, "BouncerServ")
+}
+
+// IsService reports whether a target names a service of the network, or of a bouncer on the way, by their customary nicks.
 func IsService(target string) bool {
 	name := serviceName(target)
-	return !strings.ContainsAny(name, "#&") &&
+	return IsBouncerService(target) || !strings.ContainsAny(name, "#&") &&
 		(strings.HasSuffix(name, "serv") || slices.Contains(accountServices, name) || slices.Contains(serviceAliases, name))
 }
 
@@ -48,6 +54,8 @@ func Redact(target, text string) (redacted string, secrets []string) {
 	kept := slices.IndexFunc(words[:min(3, len(words))], among(sensitive)) + 1
 	if name := serviceName(target); len(words) > 0 && among(harmless)(words[0]) {
 		return text, nil
+	} else if IsBouncerService(target) { // They hold the passwords of every network, under any command.
+		kept = min(1, len(words))
 	} else if slices.Contains(accountServices, name) || strings.Contains(target, "@") {
 		if kept != 1 && (len(words) == 0 || !strings.EqualFold(words[0], "set")) {
 			kept = 0 // An unknown first word may be the password itself.
