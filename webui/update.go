@@ -34,7 +34,7 @@ type update struct {
 	Stale   bool            `json:"stale,omitempty"`   // its rows must be read again
 	Channel bool            `json:"channel,omitempty"` // its members, topic or modes have changed
 	Typing  map[string]bool `json:"typing,omitempty"`  // by nick
-	Marks   bool            `json:"marks,omitempty"`   // a note or a bookmark has changed, anywhere
+	Marks   bool            `json:"marks,omitempty"`   // the notes, bookmarks or mentions have changed, anywhere
 }
 
 type accountView struct {
@@ -136,6 +136,7 @@ func (c *changes) take(event *bouncer.Event, viewing *history.Buffer) {
 		c.revised = append(c.revised, m)
 	}
 	for _, m := range event.Messages {
+		c.Marks = c.Marks || m.Is(history.Mention)
 		if c.buffers[m.BufferID] = true; m.BufferID == viewing.ID {
 			c.rows = append(c.rows, m)
 			c.Typing[m.Nick] = false

@@ -21,7 +21,7 @@ const drafts = new Map();
 const entered = [];
 /** How far back in those the user has gone. */
 let recalled = 0;
-/** @type {string | undefined} */
+/** @type {HTMLElement | undefined} */
 let replyTo;
 /** @type {Map<number, Promise<unknown>>} The last input of each buffer, which the next waits for. */
 const queues = new Map();
@@ -60,7 +60,7 @@ function setDraft(buffer, text) {
 
 /** @param {HTMLElement} [row] */
 function setReply(row) {
-  replyTo = row?.dataset.id;
+  replyTo = row;
   replying.hidden = !row;
   find("span", replying).textContent = row ? `Replying to ${row.dataset.nick}: ${find(".words", row).textContent}` : "";
 }
@@ -83,13 +83,15 @@ export async function enter(buffer, text, parent) {
  * Puts refused text back in the field, or beside the error if the user has begun another.
  * @param {number} buffer
  * @param {string} text
+ * @param {HTMLElement | undefined} parent
  * @param {unknown} error
  */
-function keep(buffer, text, error) {
+function keep(buffer, text, parent, error) {
   const verdict = error instanceof Interrupted ? "This may have been sent, or a part of it. " : text.startsWith("/") ? "" : "Not sent. ";
   const problem = verdict + messageOf(error);
   if (!draftOf(buffer)) {
     setDraft(buffer, text);
+    if (buffer === state.shown) setReply(parent);
     note(problem, { look: "bad", buffer });
     return;
   }
@@ -124,7 +126,7 @@ function send() {
   if (!text.startsWith("/")) showNewest();
   const done = post(buffer, make("div", { class: "note sending" }, make("p", {}, "Sending…"), make("q", {}, text.startsWith("/") ? text.split(" ")[0] : text)));
   const turn = queues.get(buffer) ?? Promise.resolve();
-  queues.set(buffer, turn.then(() => enter(buffer, text, parent)).catch((error) => keep(buffer, text, error)).finally(done));
+  queues.set(buffer, turn.then(() => enter(buffer, text, parent?.dataset.id)).catch((error) => keep(buffer, text, parent, error)).finally(done));
 }
 
 function submit() {

@@ -181,6 +181,7 @@ const concerns = {
   nick: ({ marks, account, channel }) => marks || account || channel,
   buffer: ({ channel, buffers }) => channel || buffers?.some(({ id }) => id === state.shown),
   bookmarks: ({ marks }) => marks,
+  mentions: ({ marks }) => marks,
 };
 const follow = paced(500, refresh);
 when(["update"], (update) => concerns[`${shown?.panel}`]?.(update) && follow());
