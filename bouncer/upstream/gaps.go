@@ -65,6 +65,16 @@ func (c *conn) fillGap(target string, after time.Time) {
 	}
 }
 
+// keepGapOpen notes where a channel's gap began, before the row of a refused JOIN becomes its newest.
+func (c *conn) keepGapOpen(channel string) {
+	key := c.roster.casemap.Fold(channel)
+	if _, noted := c.filling[key]; !noted && c.hasHistory() && c.status.Support.IsChannel(channel) {
+		if after := c.host.LastSeen(channel); !after.IsZero() {
+			c.filling[key] = fill{channel, after}
+		}
+	}
+}
+
 func (c *conn) continueGap(g *gap) {
 	key := c.roster.casemap.Fold(g.target)
 	asked, ok := c.filling[key]

@@ -167,6 +167,7 @@ func (c *conn) onReply(in *incoming) {
 	}
 	if r.has("JOIN") && len(c.refusedJoins) < maxChannels {
 		c.refusedJoins[c.roster.casemap.Fold(in.Param(1))] = true
+		c.keepGapOpen(in.Param(1))
 	}
 	if r.speaks {
 		c.retract(in)

@@ -169,3 +169,19 @@ func TestALineFromTheFutureHidesNoGap(t *testing.T) {
 		t.Errorf("private messages are asked for from the future: %s", asked.Raw)
 	}
 }
+
+func TestARefusedRejoinHidesNoGap(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{Caps: historyCaps})
+	s.irc.Await("WHO #tea")
+	s.hear("before")
+	last := s.AwaitText("#tea", "before").Get("time").Str
+	s.irc.On("JOIN", "477 wren #tea :Identify first")
+	s.drop()
+	s.AwaitRow("#tea", `type=="error"`)
+	s.irc.Off("JOIN")
+	s.irc.Send("900 wren wren!w@h wren :Logged in")
+	if asked := s.irc.Await("CHATHISTORY AFTER #tea"); asked.Param(2) > "timestamp="+last {
+		t.Errorf("the last line was at %s, but lurker sent %s", last, asked.Raw)
+	}
+}
