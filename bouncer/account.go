@@ -1,7 +1,6 @@
 package bouncer
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 const (
 	maxRules      = 200
 	maxRuleLength = 200
-	maxTokens     = 200
 )
 
 // SetPassword changes the user's password, and ends the other logins that were made with the old one.
@@ -74,51 +72,4 @@ func IgnoreMask(rule string) string {
 		return "*!" + rule
 	}
 	return rule + "!*"
-}
-
-// CreateToken returns the secret of a new API token. It cannot be had again.
-func (c *Caller) CreateToken(label string, rights accounts.Rights) (string, error) {
-	tokens, err := c.Tokens()
-	if err == nil {
-		err = c.Require(accounts.Manage)
-	}
-	if err != nil {
-		return "", err
-	}
-	if live := slices.DeleteFunc(tokens, func(t *accounts.Token) bool { return !t.Revoked.IsZero() }); len(live) >= maxTokens {
-		return "", fault.Invalid("an account can have %d tokens; revoke one first", maxTokens)
-	}
-	return c.bouncer.accounts.CreateToken(c.user.id, label, rights)
-}
-
-// requireInPerson lets even a paused user see their credentials and take them back.
-func (c *Caller) requireInPerson() error {
-	if err := c.Require(accounts.Manage); !errors.Is(err, errPaused) {
-		return err
-	}
-	return nil
-}
-
-// Tokens lists the user's API tokens, revoked ones included.
-func (c *Caller) Tokens() ([]*accounts.Token, error) {
-	if err := c.requireInPerson(); err != nil {
-		return nil, err
-	}
-	return c.bouncer.accounts.Tokens(c.user.id)
-}
-
-// RevokeToken ends an API token at once, with the connections that it opened.
-func (c *Caller) RevokeToken(id int64) error {
-	if err := c.requireInPerson(); err != nil {
-		return err
-	}
-	if err := c.bouncer.accounts.RevokeToken(c.user.id, id); err != nil {
-		return err
-	}
-	c.user.signOut(ByToken, id)
-	return nil
-}
-
-func (u *user) signOut(kind CredentialKind, id int64) {
-	u.hub.end(func(c *Caller) bool { return c.credential.Kind == kind && c.credential.ID == id }, errSignedOut)
 }

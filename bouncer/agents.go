@@ -2,12 +2,11 @@ package bouncer
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"lurker/bouncer/link"
+	"lurker/history"
 	"lurker/internal/accounts"
-	"lurker/internal/fault"
 )
 
 // longestRun is more than pacing and the wait for a verdict can take.
@@ -68,48 +67,16 @@ func (c *Caller) StopAgents(stopped bool) error {
 	return nil
 }
 
-// Token returns one of the user's API tokens, unless it has been revoked.
-func (c *Caller) Token(id int64) (*accounts.Token, error) {
-	tokens, err := c.Tokens()
-	if err != nil {
-		return nil, err
-	} else if at := slices.IndexFunc(tokens, func(t *accounts.Token) bool { return t.ID == id && t.Revoked.IsZero() }); at >= 0 {
-		return tokens[at], nil
+// labelOwnLines names the agent or the integration that has said them.
+func labelOwnLines(event *link.Event) {
+	if event.Origin == nil {
+		return
 	}
-	return nil, fault.New(fault.NotFound, "there is no such token, or it has been revoked")
-}
-
-// EditToken replaces the rights of an API token. What it has open under the old ones ends.
-func (c *Caller) EditToken(id int64, rights accounts.Rights) error {
-	if err := c.Require(accounts.Manage); err != nil {
-		return err
-	} else if _, err := c.Token(id); err != nil {
-		return err
-	}
-	if err := c.bouncer.accounts.SetTokenRights(c.user.id, id, rights); err != nil {
-		return err
-	}
-	c.user.signOut(ByToken, id)
-	return nil
-}
-
-// DescribeRights names the toolsets and the guard rails in a few words each.
-func (c *Caller) DescribeRights(rights accounts.Rights) (words []string) {
-	for _, toolset := range rights.Toolsets {
-		if rights.Has(toolset) {
-			words = append(words, string(toolset))
+	if c, ok := event.Origin.Caller.(*Caller); ok && (c.isAgent() || c.credential.Kind == ByIntegration) {
+		for _, m := range event.Messages {
+			if m.Is(history.Self) {
+				m.Agent = c.credential.Label
+			}
 		}
 	}
-	if len(rights.Only) > 0 {
-		words = append(words, "only "+strings.Join(c.PlaceNames(rights.Only), " "))
-	} else if rights.NoRaw {
-		words = append(words, "no raw")
-	}
-	if rights.Ask {
-		words = append(words, "asks first")
-	}
-	if rights.WriteLimit() != accounts.DefaultWritesPerMinute {
-		words = append(words, strconv.Itoa(rights.WriteLimit())+" writes a minute")
-	}
-	return words
 }

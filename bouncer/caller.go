@@ -1,7 +1,10 @@
 package bouncer
 
 import (
+	"errors"
+
 	"lurker/internal/accounts"
+	"lurker/internal/dialer"
 	"lurker/internal/fault"
 )
 
@@ -15,9 +18,12 @@ type CredentialKind string
 
 // The kinds of credentials.
 const (
-	ByOperator CredentialKind = "operator" // the command line, which has the data folder itself
-	ByPassword CredentialKind = "password"
-	ByToken    CredentialKind = "token"
+	ByOperator    CredentialKind = "operator" // the command line, which has the data folder itself
+	ByPassword    CredentialKind = "password"
+	ByToken       CredentialKind = "token"
+	BySession     CredentialKind = "session"     // a browser that has signed in
+	ByGrant       CredentialKind = "grant"       // an app that has signed in with OAuth
+	ByIntegration CredentialKind = "integration" // a link that acts for its user by itself, as a relay does
 )
 
 // Credential is what a caller got in with.
@@ -87,4 +93,21 @@ func (c *Caller) requireAdmin() error {
 		return fault.New(fault.Forbidden, "only an admin can do this")
 	}
 	return nil
+}
+
+// requireInPerson lets even a paused user see their credentials and take them back.
+func (c *Caller) requireInPerson() error {
+	if err := c.Require(accounts.Manage); !errors.Is(err, errPaused) {
+		return err
+	}
+	return nil
+}
+
+func (u *user) signOut(kind CredentialKind, id int64) {
+	u.hub.end(func(c *Caller) bool { return c.credential.Kind == kind && c.credential.ID == id }, errSignedOut)
+}
+
+// Dialer returns the dialer for a host that this caller has named, other than a saved network's.
+func (c *Caller) Dialer() dialer.Dialer {
+	return dialer.Dialer{AllowPrivate: c.IsAdmin() || c.bouncer.options.AllowPrivateHosts}
 }

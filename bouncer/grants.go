@@ -8,9 +8,6 @@ import (
 	"lurker/internal/fault"
 )
 
-// ByGrant is the credential of an app that has signed in with OAuth. Its id is the grant's.
-const ByGrant CredentialKind = "grant"
-
 // BearerCaller returns the caller that an API token or an OAuth access token stands for. Only a
 // bearer with fullChat may open the doors that are made for the user's own chat clients.
 func (b *Bouncer) BearerCaller(secret string) (c *Caller, fullChat bool, err error) {

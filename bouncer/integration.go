@@ -11,9 +11,6 @@ import (
 	"lurker/internal/fault"
 )
 
-// ByIntegration is the credential of a link that acts for its user by itself, as a relay does.
-const ByIntegration CredentialKind = "integration"
-
 // IntegrationHost is what every [link.Host] also offers, to drivers that live outside this package.
 type IntegrationHost interface {
 	link.Host
@@ -98,7 +95,7 @@ func (c *Caller) TrialDialer(settings link.Settings) (dialer.Dialer, error) {
 	if err == nil {
 		err = c.bouncer.lockdown.Load().check(settings)
 	}
-	return dialer.Dialer{AllowPrivate: c.IsAdmin() || c.bouncer.options.AllowPrivateHosts}, err
+	return c.Dialer(), err
 }
 
 // toolbox returns the link of a network that has tools of its own.

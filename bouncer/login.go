@@ -11,6 +11,7 @@ import (
 
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
+	"lurker/internal/inbound"
 )
 
 // TokenCaller returns the caller that an API token stands for.
@@ -78,8 +79,7 @@ func (t *throttle) charge(name string, from netip.Addr) (refund func(), err erro
 	if len(t.buckets) >= maxThrottled || t.buckets == nil {
 		t.buckets = map[attempt]*rate.Limiter{}
 	}
-	from = from.Unmap()
-	block, _ := from.Prefix(min(from.BitLen(), 64)) // One IPv6 customer has a whole /64.
+	block := inbound.Block(from)
 	now := time.Now()
 	var charges []*rate.Reservation
 	refund = func() {

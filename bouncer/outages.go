@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"lurker/bouncer/link"
-	"lurker/history"
 )
 
 // observe takes from an event what agents need later: who said a line, and when the network was out of reach.
@@ -16,16 +15,7 @@ func (h *host) observe(event *link.Event) {
 			h.Log().Warn("could not record an outage", "error", err)
 		}
 	}
-	if event.Origin == nil {
-		return
-	}
-	if c, ok := event.Origin.Caller.(*Caller); ok && (c.isAgent() || c.credential.Kind == ByIntegration) {
-		for _, m := range event.Messages {
-			if m.Is(history.Self) {
-				m.Agent = c.credential.Label
-			}
-		}
-	}
+	labelOwnLines(event)
 }
 
 func (h *host) noteOutage(state link.State) (err error) {

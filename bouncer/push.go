@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"lurker/internal/accounts"
-	"lurker/internal/dialer"
 	"lurker/internal/fault"
 )
 
@@ -65,14 +64,9 @@ func (c *Caller) SetPushTarget(target *accounts.PushTarget) error {
 	if target != nil {
 		endpoint, err := url.Parse(target.Endpoint)
 		if err != nil || len(target.Endpoint+target.Auth+target.P256dh) > maxPushEndpoint || target.Auth == "" || target.P256dh == "" ||
-			endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !c.PushDialer().AllowPrivate) {
+			endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !c.Dialer().AllowPrivate) {
 			return fault.Invalid("the browser gave no usable push subscription")
 		}
 	}
 	return c.bouncer.accounts.SetPush(c.session(), target)
-}
-
-// PushDialer returns the dialer for the push service that the user's browser has named.
-func (c *Caller) PushDialer() dialer.Dialer {
-	return dialer.Dialer{AllowPrivate: c.IsAdmin() || c.bouncer.options.AllowPrivateHosts}
 }

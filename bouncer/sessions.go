@@ -7,9 +7,6 @@ import (
 	"lurker/internal/fault"
 )
 
-// BySession is the credential of a browser that has signed in.
-const BySession CredentialKind = "session"
-
 // StartSession returns the secret of a session for a user who has just given their password.
 func (c *Caller) StartSession(device string, from netip.Addr) (string, error) {
 	if c.credential.Kind != ByPassword {

@@ -3,7 +3,6 @@ package oauth
 import (
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,15 +30,10 @@ func (s *Server) issuer(r *http.Request) (issuer, error) {
 	if s.publicURL != nil {
 		return issuer{s.publicURL}, nil
 	}
-	if origin := inbound.Origin(r); isLoopback(origin) {
+	if origin := inbound.Origin(r); inbound.IsLoopback(origin.Hostname()) {
 		return issuer{origin}, nil
 	}
 	return issuer{}, badRequest("invalid_request", "To sign in at any address but localhost, the server's admin must set public_base_url.")
-}
-
-func isLoopback(u *url.URL) bool {
-	address, _ := netip.ParseAddr(u.Hostname())
-	return strings.EqualFold(u.Hostname(), "localhost") || address.IsLoopback()
 }
 
 func (i issuer) at(path string) string { return i.String() + path }
@@ -106,7 +100,7 @@ func describeIssuer(w http.ResponseWriter, _ *http.Request, iss issuer) error {
 		"revocation_endpoint_auth_methods_supported":     authMethods,
 		"authorization_response_iss_parameter_supported": true,
 		// A client that sees this does not fall back on registering, and a local server may be offline.
-		"client_id_metadata_document_supported": iss.Scheme == "https" && !isLoopback(iss.URL),
+		"client_id_metadata_document_supported": iss.Scheme == "https" && !inbound.IsLoopback(iss.Hostname()),
 	})
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"lurker/internal/inbound"
 	"lurker/internal/rig"
 )
 
@@ -39,7 +40,7 @@ func FuzzMatchRedirect(f *testing.F) {
 		f.Add(uri)
 	}
 	f.Fuzz(func(t *testing.T, uri string) {
-		if to := matchRedirect(goodRedirects, uri); to != nil && !slices.Contains(goodRedirects, uri) && !isLoopback(to) {
+		if to := matchRedirect(goodRedirects, uri); to != nil && !slices.Contains(goodRedirects, uri) && !inbound.IsLoopback(to.Hostname()) {
 			t.Errorf("%q leads to %s", uri, to)
 		}
 		if to := parseRedirect(uri); to != nil && parseRedirect(to.String()) == nil {

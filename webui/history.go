@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"mime"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -124,19 +122,4 @@ func buffersByName(buffers []*history.Buffer, network int64) []*history.Buffer {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)))
 	})
 	return buffers
-}
-
-// download answers with a file. An error halfway breaks the connection, so that the browser does not
-// take a part for the whole.
-func (r *Request) download(name, contentType string, write func(io.Writer) error) error {
-	header := r.Writer.Header()
-	header.Set("Content-Type", contentType)
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	if err := write(r.Writer); err != nil {
-		if r.Context().Err() == nil {
-			r.Refuse(err) // Logs it.
-		}
-		panic(http.ErrAbortHandler)
-	}
-	return nil
 }

@@ -147,7 +147,7 @@ func (s *Server) push(ctx context.Context, c *bouncer.Caller, n notification) er
 	payload, _ := json.Marshal(n) // Strings always marshal.
 	response, err := webpush.SendNotificationWithContext(ctx, payload,
 		&webpush.Subscription{Endpoint: target.Endpoint, Keys: webpush.Keys{Auth: target.Auth, P256dh: target.P256dh}},
-		&webpush.Options{HTTPClient: c.PushDialer().HTTPClient(), TTL: int(pushLifetime.Seconds()), Urgency: webpush.UrgencyHigh,
+		&webpush.Options{HTTPClient: c.Dialer().HTTPClient(), TTL: int(pushLifetime.Seconds()), Urgency: webpush.UrgencyHigh,
 			Subscriber: strings.Replace(target.Origin, "http:", "https:", 1), VAPIDPublicKey: key.public, VAPIDPrivateKey: key.private})
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // The endpoint is a secret.

@@ -2,6 +2,8 @@ package webui
 
 import (
 	"cmp"
+	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -108,4 +110,19 @@ func (r *Request) setCookie(name, value string, lifetime time.Duration) {
 	name, secure := r.cookieName(name)
 	http.SetCookie(r.Writer, &http.Cookie{Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
+}
+
+// download answers with a file. An error halfway breaks the connection, so that the browser does not
+// take a part for the whole.
+func (r *Request) download(name, contentType string, write func(io.Writer) error) error {
+	header := r.Writer.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	if err := write(r.Writer); err != nil {
+		if r.Context().Err() == nil {
+			r.Refuse(err) // Logs it.
+		}
+		panic(http.ErrAbortHandler)
+	}
+	return nil
 }

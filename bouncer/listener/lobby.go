@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+
+	"lurker/internal/inbound"
 )
 
 const (
@@ -31,8 +33,7 @@ type seat struct {
 // that idle connections cannot keep a prompt client out.
 func (l *lobby) enter(conn net.Conn) *seat {
 	remote, _ := netip.ParseAddrPort(conn.RemoteAddr().String())
-	s := &seat{conn: conn, from: remote.Addr().Unmap(), turn: new(sync.Mutex)}
-	s.block, _ = s.from.Prefix(min(s.from.BitLen(), 64))
+	s := &seat{conn: conn, from: remote.Addr().Unmap(), block: inbound.Block(remote.Addr()), turn: new(sync.Mutex)}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

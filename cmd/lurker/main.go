@@ -62,12 +62,17 @@ Every command works whether or not the server is running, and takes effect at on
 		a.lockdownCommand(),
 		a.e2eCommand(),
 		a.uproarCommand(),
+		a.importCommand(),
+		a.exportCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
+		a.retentionCommand(),
+		a.clearCommand(),
 		doctorCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: arguments(0, 0), Run: func(*cobra.Command, []string) {
 			fmt.Println("lurker", version())
 		}},
 	)
-	root.AddCommand(a.archiveCommands()...)
 	return root
 }
 

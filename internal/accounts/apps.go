@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"lurker/internal/fault"
+	"lurker/internal/inbound"
 	"lurker/internal/sqlite"
 )
 
@@ -36,7 +37,7 @@ func HashAppSecret(secret string) []byte { return hashSecret(secret) }
 
 // Register stores an app under a new id. It is dropped unless a user approves it soon.
 func (o OAuth) Register(app *App, from netip.Addr) error {
-	block, _ := from.Prefix(min(from.BitLen(), 64)) // One IPv6 customer has a whole /64.
+	block := inbound.Block(from)
 	return o.store.db.Transact(func(tx *sql.Tx) error {
 		if err := sweepOAuth(tx); err != nil {
 			return err

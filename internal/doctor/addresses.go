@@ -8,11 +8,11 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"strings"
 	"time"
 
 	"lurker/internal/config"
+	"lurker/internal/inbound"
 )
 
 const patience = 10 * time.Second
@@ -64,10 +64,10 @@ func checkServer(ctx context.Context, s subject, settings *config.Config) {
 }
 
 func checkExposure(s subject, settings *config.Config) {
-	if host, _, _ := net.SplitHostPort(settings.Listen); !isLoopback(host) && settings.TLSCert == "" && settings.TrustedProxies == nil {
+	if host, _, _ := net.SplitHostPort(settings.Listen); !inbound.IsLoopback(host) && settings.TLSCert == "" && settings.TrustedProxies == nil {
 		s.warn("Set tls_cert and tls_key, or trusted_proxies behind a reverse proxy, or listen on 127.0.0.1.", "%s takes passwords and tokens from other machines in the clear", settings.Listen)
 	}
-	if irc := settings.IRCListen; irc != nil && irc.Scheme == "irc" && !isLoopback(irc.Hostname()) {
+	if irc := settings.IRCListen; irc != nil && irc.Scheme == "irc" && !inbound.IsLoopback(irc.Hostname()) {
 		s.warn("Use ircs:// in irc_listen.", "%s takes passwords from other machines in the clear", irc)
 	}
 }
@@ -81,7 +81,7 @@ func checkPublicURL(ctx context.Context, s subject, settings *config.Config, run
 	case public == nil:
 		s.ok("none, which is enough for localhost")
 		return
-	case public.Scheme == "http" && !isLoopback(public.Hostname()):
+	case public.Scheme == "http" && !inbound.IsLoopback(public.Hostname()):
 		s.warn("Serve it over HTTPS, and say so in public_base_url.", "%s is not encrypted, and MCP clients may refuse to sign in", public)
 	case public.Scheme == "https" && !settings.ServesTLS() && settings.TrustedProxies == nil:
 		s.warn("List the reverse proxy in trusted_proxies, or else set tls_cert and tls_key.", "%s is HTTPS, but lurker has no certificate and trusts no proxy, so all visitors would share one rate limit", public)
@@ -135,9 +135,4 @@ func get(ctx context.Context, via http.RoundTripper, url string) (answer, error)
 type answer struct {
 	*http.Response
 	body string
-}
-
-func isLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || address.IsLoopback()
 }

@@ -21,24 +21,17 @@ func Inspect(ctx context.Context, path string, files fs.FS) (*DB, error) {
 	}
 	var verdict string
 	err = conn.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict)
-	switch code := codeOf(err); {
-	case code == sqlite3.ErrCorrupt || code == sqlite3.ErrNotADB:
+	switch e, _ := errors.AsType[sqlite3.Error](err); {
+	case e.Code == sqlite3.ErrCorrupt || e.Code == sqlite3.ErrNotADB:
 		err = fmt.Errorf("%w: %w", ErrDamaged, err)
 	case err == nil && verdict != "ok":
 		err = fmt.Errorf("%w: %s", ErrDamaged, verdict)
 	case err == nil:
-		if err = migrate(ctx, conn, files); codeOf(err) == sqlite3.ErrReadonly {
-			err = nil // An older format, which the next Open will migrate.
-		}
+		err = RefuseNewer(path, files)
 	}
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return &DB{Writer: conn, Reader: conn}, nil
-}
-
-func codeOf(err error) sqlite3.ErrNo {
-	e, _ := errors.AsType[sqlite3.Error](err)
-	return e.Code
 }
