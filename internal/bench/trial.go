@@ -28,11 +28,14 @@ type trial struct {
 
 // measure also returns the figures from before a failure.
 func measure(ctx context.Context, c contestant, chat *script, only *regexp.Regexp) ([]figure, error) {
-	t := &trial{contestant: c, chat: chat, only: only}
-	err := t.inArena(ctx, func(ctx context.Context) (err error) {
-		if t.network, err = startNetwork(ctx, chat); err != nil {
-			return err
-		}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	n, err := startNetwork(ctx, chat)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{contestant: c, chat: chat, only: only, network: n}
+	err = t.inArena(ctx, func(ctx context.Context) (err error) {
 		t.networkPort, t.channels = t.network.port, chat.channels
 		log.Printf("%s: starting", c.name)
 		if t.access, err = c.start(ctx, t.arena); err != nil {

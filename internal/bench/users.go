@@ -15,7 +15,7 @@ import (
 // What each user of -users has, and what they all hear together.
 const (
 	userNetworks   = 2
-	userChannels   = 20 // on each network
+	userChannels   = 10 // on each network
 	userMembers    = 50 // in each channel
 	linesPerSecond = 2_000
 	busyTime       = 40 * time.Second
@@ -41,6 +41,16 @@ func measureUsers(ctx context.Context, binary string, source corpus, users int, 
 	}
 	chat.channels, chat.members = chat.channels[:userChannels], chat.members[:userMembers]
 	p := &population{trial: trial{chat: chat}}
+	// The networks come first, or one of so many would take a port that the arena has found free.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for range users * userNetworks {
+		n, err := startNetwork(ctx, chat)
+		if err != nil {
+			return nil, err
+		}
+		p.networks = append(p.networks, n)
+	}
 	err = p.inArena(ctx, func(ctx context.Context) error {
 		p.access = lurkerAccess(binary, p.arena)
 		if err := p.enrol(ctx, users); err != nil {
@@ -67,12 +77,7 @@ func (p *population) enrol(ctx context.Context, users int) (err error) {
 		if err != nil {
 			return err
 		}
-		for j := range userNetworks {
-			n, err := startNetwork(ctx, p.chat)
-			if err != nil {
-				return err
-			}
-			p.networks = append(p.networks, n)
+		for j, n := range p.networks[i*userNetworks:][:userNetworks] {
 			if err := store.SaveNetwork(&accounts.Network{UserID: user.ID, Name: fmt.Sprint("net", j), Trusted: true, Memory: memory,
 				Settings: link.Settings{URL: "irc://" + loopback + ":" + n.port, Nick: ownNick, SendRate: 1000}}); err != nil {
 				return err
