@@ -106,20 +106,10 @@ func (t *trial) timeWrites(ctx context.Context, client *mcpClient) error {
 
 // timeLongSearch sees what a search that reads every line does to PONG.
 func (t *trial) timeLongSearch(ctx context.Context, client *mcpClient) error {
-	ping := t.network.later("PING :bench")
 	return t.timeDuring(ctx, "PONG during a search that reads every line", func() error {
 		_, _, err := client.call("search_messages", object{"query": "%^%^%"})
 		return err
-	}, timed(func() error {
-		if err := t.network.pour(ping); err != nil {
-			return err
-		}
-		select {
-		case <-t.network.pongs:
-		case <-ctx.Done():
-		}
-		return nil
-	}))
+	}, timed(func() error { return t.network.ping(ctx) }))
 }
 
 func (t *trial) timeFlood(ctx context.Context, client *mcpClient) error {

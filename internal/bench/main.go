@@ -28,7 +28,7 @@ func main() {
 
 func run() error {
 	var peers []contestant
-	var only *regexp.Regexp
+	how := sampling{duration: time.Second / 2}
 	installedZNC, _ := exec.LookPath("znc")
 	lurker := flag.String("lurker", "bin/lurker", "lurker's `binary`; empty leaves it out")
 	znc := flag.String("znc", installedZNC, "ZNC's `binary`; empty leaves it out")
@@ -39,7 +39,7 @@ func run() error {
 	wide := flag.Bool("wide", false, "also time lurker's odd searches, other tools, pages and commands, and a crowded account")
 	users := flag.Int("users", 0, "instead of all that, time one lurker that holds this `many` users")
 	flag.Func("only", "time only the reads whose names match this `regexp`", func(value string) (err error) {
-		only, err = regexp.Compile(value)
+		how.only, err = regexp.Compile(value)
 		return err
 	})
 	flag.Func("peer", "another bouncer, as `NAME=COMMAND`; repeatable\n"+peerHelp, func(value string) error {
@@ -90,7 +90,7 @@ func run() error {
 	var results []result
 	var failures []error
 	for _, c := range contestants {
-		figures, err := measure(ctx, c, chat, only)
+		figures, err := measure(ctx, c, chat, how)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -172,17 +173,23 @@ func timed(work func() error) sampler {
 	}
 }
 
-func (t *trial) wants(name string) bool { return t.only == nil || t.only.MatchString(name) }
+// A sampling says which reads are timed, and for how long each. Its zero value times each once.
+type sampling struct {
+	only     *regexp.Regexp
+	duration time.Duration
+}
 
-// timeMedian repeats a sample for half a second, within bounds. The first wrong answer spoils the figure.
+func (s sampling) wants(name string) bool { return s.only == nil || s.only.MatchString(name) }
+
+// timeMedian repeats a sample for the time of the sampling. The first wrong answer spoils the figure.
 func (t *trial) timeMedian(ctx context.Context, name string, sample sampler) {
-	const fewest, most = 3, 301
+	const most = 301
 	if !t.wants(name) {
 		return
 	}
 	start := time.Now()
 	times, err := sampleWhile(ctx, sample, func(count int) bool {
-		return count < fewest || count < most && time.Since(start) < time.Second/2
+		return count == 0 || count < most && time.Since(start) < t.duration
 	})
 	t.record(name, latencyUnit, percentile(times, 50), err)
 }

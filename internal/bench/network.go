@@ -216,6 +216,19 @@ func (n *network) later(lines ...string) chunk {
 	return c
 }
 
+// ping waits until the bouncer has read all that was sent.
+func (n *network) ping(ctx context.Context) error {
+	if err := n.pour(n.later("PING :bench")); err != nil {
+		return err
+	}
+	select {
+	case <-n.pongs:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 // pour sends chunks as fast as the bouncer takes them.
 func (n *network) pour(chunks ...chunk) error {
 	for _, c := range chunks {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"time"
 )
 
@@ -18,7 +17,7 @@ type trial struct {
 	contestant
 	*arena
 	access
-	only    *regexp.Regexp // nil for all reads
+	sampling
 	chat    *script
 	network *network
 	process *process
@@ -27,14 +26,14 @@ type trial struct {
 }
 
 // measure also returns the figures from before a failure.
-func measure(ctx context.Context, c contestant, chat *script, only *regexp.Regexp) ([]figure, error) {
+func measure(ctx context.Context, c contestant, chat *script, how sampling) ([]figure, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	n, err := startNetwork(ctx, chat)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{contestant: c, chat: chat, only: only, network: n}
+	t := &trial{contestant: c, chat: chat, sampling: how, network: n}
 	err = t.inArena(ctx, func(ctx context.Context) (err error) {
 		t.networkPort, t.channels = t.network.port, chat.channels
 		log.Printf("%s: starting", c.name)

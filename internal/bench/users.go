@@ -127,9 +127,15 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 		args := object{"networkId": user*userNetworks + 1, "target": busyChannel}
 		return client.sampler(toolRead{"recent_messages", "", args, mentions(`"nick":`, pageLines)})()
 	}
+	if err := await(ctx, "every user's page", func() (bool, error) {
+		_, err := sampleWhile(ctx, read, func(count int) bool { return count < len(p.tokens) })
+		return err == nil, nil
+	}); err != nil {
+		return err
+	}
 	idle, err := sampleWhile(ctx, read, func(count int) bool {
 		time.Sleep(2 * time.Millisecond)
-		return count < 2*len(p.tokens)
+		return count < len(p.tokens)
 	})
 	p.record("`recent_messages`, idle, median", latencyUnit, percentile(idle, 50), err)
 

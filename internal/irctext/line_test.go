@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 	"testing/iotest"
 	"unicode/utf8"
 
@@ -72,4 +73,12 @@ func FuzzReader(f *testing.F) {
 		}
 		rig.Equal(t, readAll(iotest.OneByteReader(strings.NewReader(input)), 64), results, "byte by byte")
 	})
+}
+
+func TestFormatTimeFollowsItsLayout(t *testing.T) {
+	for _, at := range []time.Time{{}, time.Unix(1_800_000_000, 7_999_999), time.Unix(-1, 999_999_999).In(time.FixedZone("", 5*3600))} {
+		if got, want := FormatTime(at), at.UTC().Format(TimeLayout); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }
