@@ -101,7 +101,7 @@ const (
 	// A failure ends the whole transaction. OR FAIL spares SQLite copying pages in order to undo one statement.
 	insertHead = `INSERT OR FAIL INTO messages (id, buffer, time, type, flags, nick, userhost, text, msgid, extra) VALUES `
 	insertRow  = `(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
-	manyRows   = 32
+	manyRows   = 16
 )
 
 // Two sizes of statement are enough, and stay in the statement cache.

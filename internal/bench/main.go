@@ -38,6 +38,7 @@ func run() error {
 	msgids := flag.Bool("msgid", false, "tag each line with a random msgid")
 	wide := flag.Bool("wide", false, "also time lurker's odd searches, other tools, pages and commands, and a crowded account")
 	users := flag.Int("users", 0, "instead of all that, time one lurker that holds this `many` users")
+	busy := flag.Duration("busy", 30*time.Second, "how long those users chat; they idle for longer first")
 	flag.Func("only", "time only the reads whose names match this `regexp`", func(value string) (err error) {
 		how.only, err = regexp.Compile(value)
 		return err
@@ -77,7 +78,7 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if *users > 0 {
-		figures, err := measureUsers(ctx, *lurker, source, *users, busyTime)
+		figures, err := measureUsers(ctx, *lurker, source, *users, *busy)
 		fmt.Print(usersHeading(*users, source.name), report([]result{{subject, figures}}))
 		return err
 	}

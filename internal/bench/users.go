@@ -18,7 +18,6 @@ const (
 	userChannels   = 10 // on each network
 	userMembers    = 50 // in each channel
 	linesPerSecond = 2_000
-	busyTime       = 40 * time.Second
 )
 
 func usersHeading(users int, corpusName string) string {
@@ -110,8 +109,8 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 		}
 	}
 	log.Print("idling")
-	time.Sleep(duration) // Long enough for what is unused to be closed.
-	p.record("CPU, idle", shareUnit, p.cpuShare(func() { time.Sleep(duration / 8) }), nil)
+	time.Sleep(2 * duration) // By default, long enough for what is unused to be closed.
+	p.record("CPU, idle", shareUnit, p.cpuShare(func() { time.Sleep(duration / 2) }), nil)
 	p.record("Open files for each user, idle, sockets included", filesUnit, p.process.openFiles()/float64(len(p.tokens)), nil)
 	p.record("Resident memory, idle", memoryUnit, p.process.memory("VmRSS"), nil)
 	client, err := dialMCP(ctx, p.httpPort, "")

@@ -7,6 +7,7 @@ int sqlite3_db_config(void *, int, ...);
 int sqlite3_auto_extension(void (*)(void));
 
 #define SQLITE_CONFIG_PAGECACHE 7
+#define SQLITE_CONFIG_LOOKASIDE 13
 #define SQLITE_DBCONFIG_ENABLE_QPSG 1007
 
 // By default the planner looks at the values that are bound: in a LIMIT, or wherever it compares a condition
@@ -17,8 +18,10 @@ static int keep_plans(void *db, char **error, const void *api) {
 }
 
 static int configure(void) {
-	// Each connection would start with 20 pages of cache, which the heap limit cannot take back.
-	return sqlite3_config(SQLITE_CONFIG_PAGECACHE, (void *)0, 0, 0) || sqlite3_auto_extension((void (*)(void))keep_plans);
+	// Each connection would start with 20 pages of cache and a pool for small allocations, 135 KB that the heap
+	// limit cannot take back. Cached statements would fill that pool and so leave it useless.
+	return sqlite3_config(SQLITE_CONFIG_PAGECACHE, (void *)0, 0, 0) || sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0) ||
+		sqlite3_auto_extension((void (*)(void))keep_plans);
 }
 */
 import "C"
