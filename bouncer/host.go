@@ -98,8 +98,9 @@ func (h *host) LastSeen(target string) time.Time {
 	} else if buffer, _ := h.store.Buffer(h.network.id, target); buffer != nil {
 		buffers = append(buffers, buffer)
 	}
-	if at := slices.IndexFunc(buffers, func(b *history.Buffer) bool { return b.Kind != history.Server }); at >= 0 {
-		return buffers[at].LastTime
+	if at := slices.IndexFunc(buffers, func(b *history.Buffer) bool { return b.Kind != history.Server && b.LastID != 0 }); at >= 0 {
+		// An id tells when its row arrived. A stamp later than that is wrong, and would hide the gap behind it.
+		return time.UnixMilli(min(buffers[at].LastTime.UnixMilli(), buffers[at].LastID))
 	}
 	return time.Time{}
 }

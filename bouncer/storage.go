@@ -79,10 +79,10 @@ func (u *user) unstoredFlag() string { return filepath.Join(u.dir(), "unstored")
 
 // onStorageChanged tells subscribers directly, since failing storage holds all other events back.
 func (u *user) onStorageChanged(failing, dropped bool) {
-	if failing {
-		_ = os.WriteFile(u.unstoredFlag(), nil, 0o600) // If even this fails, there is only the log.
-	} else {
+	if !failing {
 		_ = os.Remove(u.unstoredFlag())
+	} else if flag, err := os.OpenFile(u.unstoredFlag(), os.O_CREATE, 0o600); err == nil { // An older flag keeps its time.
+		flag.Close()
 	}
 	for _, n := range u.allNetworks() {
 		u.hub.publish(&Event{NetworkID: n.id, NetworkChanged: true})

@@ -155,17 +155,20 @@ func TestGapFillLeavesTheUserRoomToTalk(t *testing.T) {
 func TestALineFromTheFutureHidesNoGap(t *testing.T) {
 	t.Parallel()
 	s := boot(t, rig.ServerConfig{Caps: historyCaps})
-	s.play("@time=" + stamp(1000*time.Hour) + " :otto PRIVMSG #tea :future")
+	s.play("@time="+stamp(1000*time.Hour)+" :otto PRIVMSG #tea :far ahead", "@time="+stamp(5*time.Minute)+" :otto PRIVMSG #tea :ahead")
+	soon := stamp(5 * time.Minute)
+	s.play("@time=" + soon + " :pia PRIVMSG wren :ahead")
+	s.Call("list_buffers").At("0").Want(`{"target":"pia","lastMessageAt":%q}`, soon)
 	a := newArchive([]string{"missed"})
 	s.irc.Handle("CHATHISTORY", func(_ *rig.Conn, request rig.Line) []string {
-		if request.Param(0) == "AFTER" && request.Param(2) < "timestamp="+stamp(time.Hour) {
+		if request.Param(0) == "AFTER" && request.Param(2) < "timestamp="+stamp(time.Minute) {
 			return rig.Batch("chathistory #tea", a.lines...)
 		}
 		return rig.Batch("chathistory " + request.Param(1))
 	})
 	s.drop()
 	s.AwaitText("#tea", "missed")
-	if asked := s.irc.Await("CHATHISTORY TARGETS"); asked.Param(1) > "timestamp="+stamp(0) {
+	if asked := s.irc.Await("CHATHISTORY TARGETS"); asked.Param(1) > "timestamp="+stamp(time.Minute) {
 		t.Errorf("private messages are asked for from the future: %s", asked.Raw)
 	}
 }
