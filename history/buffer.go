@@ -50,8 +50,10 @@ func scanBuffer(rows *sql.Rows) (*Buffer, error) {
 }
 
 func (t *txn) save(b *Buffer) error {
-	// Never ahead of the clock, or one line from the future would keep every later gap from being filled.
-	lastTime := min(max(0, b.LastTime.UnixMilli()), t.now)
+	lastTime := max(0, b.LastTime.UnixMilli())
+	if lastTime > t.now+(10*time.Minute).Milliseconds() { // A line from the future would keep its buffer first for ever.
+		lastTime = t.now
+	}
 	_, err := t.Exec(`UPDATE buffers SET last_id = ?, last_time = ?, read_id = ?, unread = ?, mentions = ?, closed = ?,
 		muted = ? WHERE id = ?`, b.LastID, lastTime, b.ReadID, b.Unread, b.Mentions, b.Closed, b.Muted, b.ID)
 	return err
