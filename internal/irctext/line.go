@@ -76,13 +76,16 @@ func decodePart(part []byte, fallback encoding.Encoding) string {
 // Reader reads lines of bounded length.
 type Reader struct {
 	*bufio.Reader
+	source   io.Reader
+	limit    int
 	fallback encoding.Encoding
 	skipping bool
 }
 
-// NewReader reads lines of at most limit bytes, and decodes them by [Decode].
+// NewReader reads lines of at most limit bytes, and decodes them by [Decode]. Its buffer has a quarter of that
+// size until a line needs more, as few ever do: an instance may have thousands of connections.
 func NewReader(r io.Reader, limit int, fallback encoding.Encoding) *Reader {
-	return &Reader{Reader: bufio.NewReaderSize(r, limit), fallback: fallback}
+	return &Reader{Reader: bufio.NewReaderSize(r, limit/4), source: r, limit: limit, fallback: fallback}
 }
 
 // Next returns the next line that is not blank. After [ErrTooLong] or [ErrMalformed], reading can go on
@@ -90,6 +93,10 @@ func NewReader(r io.Reader, limit int, fallback encoding.Encoding) *Reader {
 func (r *Reader) Next() (*irc.Message, error) {
 	for {
 		raw, err := r.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) && r.Size() < r.limit {
+			r.Reader = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(raw), r.source), r.limit)
+			continue
+		}
 		wasSkipping := r.skipping
 		r.skipping = errors.Is(err, bufio.ErrBufferFull)
 		switch {

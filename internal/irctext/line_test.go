@@ -61,6 +61,16 @@ func TestReaderGoesOnAfterABadLine(t *testing.T) {
 	rig.Equal(t, readAll(strings.NewReader(input), 32), []string{"ONE", "line too long", "TWO|a", "malformed line", "THREE"})
 }
 
+func TestReaderTakesLinesUpToItsLimit(t *testing.T) {
+	for size := 1; size <= 200; size++ {
+		word, want := strings.Repeat("X", size), ErrTooLong.Error()
+		if size < 128 {
+			want = word
+		}
+		rig.Equal(t, readAll(strings.NewReader("ONE\n"+word+"\nTWO\n"), 128), []string{"ONE", want, "TWO"}, size)
+	}
+}
+
 func FuzzReader(f *testing.F) {
 	f.Add("@time=x;+a=\\n :otto!o@h PRIVMSG #tea :hi\r\n@a=b \nPING\n")
 	f.Add(":\xff 001 \x00 :a\rb\n" + strings.Repeat("x", 200) + "\n: :\n")
