@@ -54,7 +54,7 @@ func TestEncryptionInTheChatView(t *testing.T) {
 
 	for line, refusal := range map[string]string{
 		"/me pours oolong": "an action cannot be", "/notice #TEA oolong": "a NOTICE cannot be",
-		"/msg kit,#tea oolong": "several targets", "/quote PRIVMSG #tea :oolong": "a raw line would not be",
+		"/msg kit,#tea oolong": "the channel alone", "/quote PRIVMSG #tea :oolong": "a raw line would not be",
 	} {
 		enter(line)
 		page.AwaitText(refusal)
