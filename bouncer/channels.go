@@ -27,6 +27,15 @@ func (c *Caller) Channels(ctx context.Context, network int64) ([]*link.Channel, 
 
 // Channel returns one of them, with its members sorted by nick.
 func (c *Caller) Channel(ctx context.Context, network int64, name string) (*link.Channel, error) {
+	channel, err := c.UnsortedChannel(ctx, network, name)
+	if err == nil {
+		sortByNick(channel.Members)
+	}
+	return channel, err
+}
+
+// UnsortedChannel is [Caller.Channel] without the sorting, which in a large channel is most of the cost.
+func (c *Caller) UnsortedChannel(ctx context.Context, network int64, name string) (*link.Channel, error) {
 	n, err := c.networkFor(accounts.Read, network, strings.TrimSpace(name))
 	if err == nil {
 		err = checkToken("channel", &name)
@@ -44,7 +53,6 @@ func (c *Caller) Channel(ctx context.Context, network int64, name string) (*link
 	} else if len(channels) == 0 {
 		return nil, fault.Decline("not-in-channel", "you are not in %s", name)
 	}
-	sortByNick(channels[0].Members)
 	return channels[0], nil
 }
 
@@ -53,9 +61,9 @@ func sortByNick(members []link.Member) {
 		key    string
 		member *link.Member
 	}
-	order := make([]keyed, len(members))
-	for i, member := range slices.Clone(members) {
-		order[i] = keyed{strings.ToLower(member.Nick), &member}
+	order, unsorted := make([]keyed, len(members)), slices.Clone(members)
+	for i := range unsorted {
+		order[i] = keyed{strings.ToLower(unsorted[i].Nick), &unsorted[i]}
 	}
 	slices.SortFunc(order, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
 	for i := range order {

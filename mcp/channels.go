@@ -60,7 +60,7 @@ func listMembers(ctx context.Context, c *bouncer.Caller, a struct {
 }
 
 func getTopic(ctx context.Context, c *bouncer.Caller, a onChannel) (any, error) {
-	channel, err := c.Channel(ctx, a.NetworkID, a.Channel)
+	channel, err := c.UnsortedChannel(ctx, a.NetworkID, a.Channel)
 	if err != nil {
 		return nil, err
 	}
