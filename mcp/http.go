@@ -145,10 +145,15 @@ func respond(w http.ResponseWriter, r reply) {
 // encode returns compact JSON with real characters, since a model reads escapes as they stand.
 func encode(value any) []byte {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
+	encodeTo(&out, value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// encodeTo writes what [encode] returns, and a line break.
+func encodeTo(out io.Writer, value any) {
+	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		panic(err) // Results are made of our own types.
 	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }

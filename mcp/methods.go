@@ -129,20 +129,25 @@ func (x *exchange) callTool(p *params) ([]byte, error) {
 	if result, ok := value.(Result); ok {
 		return x.passOn(result), nil
 	}
+	// A page of messages is tens of kilobytes, so it is copied as little as can be.
 	text, isText := value.(Text)
-	var structured []byte
 	if !isText {
-		structured = encode(value)
-		text = Text(structured)
+		var encoded strings.Builder
+		encodeTo(&encoded, value)
+		text = Text(strings.TrimSuffix(encoded.String(), "\n"))
 	}
-	parts := [][]byte{[]byte(`{"content":[{"type":"text","text":`), encode(text), []byte(`}],"isError":` + strconv.FormatBool(isError))}
+	result := bytes.NewBuffer(append(make([]byte, 0, 128+len(text)*5/4), `{"content":[{"type":"text","text":`...))
+	encodeTo(result, text)
+	result.Truncate(result.Len() - len("\n"))
+	result.WriteString(`}],"isError":` + strconv.FormatBool(isError))
 	if !isText && x.headerVersion() >= structuredRevision {
-		if structured[0] == '[' { // It has to be an object.
-			structured = slices.Concat([]byte(`{"items":`), structured, []byte("}"))
+		if text[0] == '[' { // It has to be an object.
+			text = `{"items":` + text + "}"
 		}
-		parts = append(parts, []byte(`,"structuredContent":`), structured)
+		result.WriteString(`,"structuredContent":`)
+		result.WriteString(string(text))
 	}
-	return slices.Concat(append(parts, []byte("}"))...), nil
+	return append(result.Bytes(), '}'), nil
 }
 
 func (x *exchange) passOn(result Result) []byte {

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -78,6 +79,7 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if *users > 0 {
+		debug.SetGCPercent(2000) // This program's own collections would be the slowest hundredth of the reads.
 		figures, err := measureUsers(ctx, *lurker, source, *users, *busy)
 		fmt.Print(usersHeading(*users, source.name), report([]result{{subject, figures}}))
 		return err
