@@ -123,7 +123,7 @@ func TestWhatIRCSendsStaysText(t *testing.T) {
 		":"+markup+"!u@h PRIVMSG #tea :wren "+markup, ":"+markup+"!u@h PRIVMSG wren :"+markup,
 		`:otto PRIVMSG #tea :javascript:alert(1) https://a.example/"onclick="alert(1)`)
 	page.awaitSaid("wren " + markup)
-	rig.Equal(t, page.Text("#topic"), markup)
+	page.AwaitTextIn("#topic", markup)
 	page.AwaitTextIn("#rows", "kicked pia ("+markup+")")
 	page.AwaitTextIn("#members", markup)
 	page.AwaitTextIn("#networks", markup)

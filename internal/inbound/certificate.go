@@ -2,6 +2,7 @@
 package inbound
 
 import (
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
@@ -28,29 +29,24 @@ func Certificate(certFile, keyFile string) (*tls.Config, error) {
 type pemFiles struct {
 	cert, key string
 
-	mu     sync.Mutex
-	stamp  string
-	loaded *tls.Certificate
+	mu      sync.Mutex
+	content string // as last read, usable or not
+	loaded  *tls.Certificate
 }
 
+// refresh compares contents, since a new file can have the size and the time of the old.
 func (f *pemFiles) refresh() error {
-	stamp := stampOf(f.cert) + stampOf(f.key)
-	if stamp == f.stamp {
+	cert, certErr := os.ReadFile(f.cert)
+	key, keyErr := os.ReadFile(f.key)
+	content := string(cert) + "\x00" + string(key)
+	if content == f.content {
 		return nil
 	}
-	f.stamp = stamp
-	pair, err := tls.LoadX509KeyPair(f.cert, f.key)
-	if err != nil {
+	f.content = content
+	pair, err := tls.X509KeyPair(cert, key)
+	if err = cmp.Or(certErr, keyErr, err); err != nil {
 		return fmt.Errorf("tls_cert and tls_key: %w", err)
 	}
 	f.loaded = &pair
 	return nil
-}
-
-func stampOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return err.Error()
-	}
-	return fmt.Sprintln(info.ModTime(), info.Size(), info.Mode())
 }
