@@ -66,14 +66,25 @@ func (s span) tighten(db sqlite.Querier) (span, error) {
 // skipStrays moves the end at which a walk of a buffer starts. One line from a wrong clock stretches a span over
 // all the ids between it and the other lines of its time, and the walk would read them all.
 func (s span) skipStrays(db sqlite.Querier, buffer int64, order string) (span, error) {
+	const fewRows = 100 // are read sooner than the table of hours
 	for s.isTimed() {
-		m, err := sqlite.First(db, scanMessage, selectMessages+`WHERE m.buffer = ? AND m.id BETWEEN ? AND ? ORDER BY m.id `+order, buffer, s.firstID, s.lastID)
-		if m == nil || err != nil || s.since/hourMillis <= hourOf(m.Time) && hourOf(m.Time) <= s.until/hourMillis {
-			return s, err
-		}
-		rest := s.after(m.ID)
-		if order == "DESC" {
-			rest.firstID, rest.lastID = s.firstID, m.ID-1
+		rest, passed := s, 0
+		err := sqlite.Each(db, func(rows *sql.Rows) (m Message, err error) {
+			err = rows.Scan(&m.ID, sqlite.Time(&m.Time))
+			return m, err
+		}, func(m Message) bool {
+			if hour := hourOf(m.Time); s.since/hourMillis <= hour && hour <= s.until/hourMillis {
+				return false
+			} else if order == "DESC" {
+				rest.lastID = m.ID - 1
+			} else {
+				rest.firstID = m.ID + 1
+			}
+			passed++
+			return passed < fewRows
+		}, `SELECT id, time FROM messages WHERE buffer = ? AND id BETWEEN ? AND ? ORDER BY id `+order, buffer, s.firstID, s.lastID)
+		if passed < fewRows || err != nil {
+			return rest, err
 		}
 		if s, err = rest.tighten(db); s == rest || err != nil {
 			return s, err
