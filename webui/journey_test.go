@@ -327,6 +327,8 @@ func TestInvitePauseAndDeleteAUser(t *testing.T) {
 	admin.ClickText("Pause")
 	otto.Await(":pia QUIT")
 	page.AwaitText("An admin has paused your account")
+	page.Reload() // A pause also ends the socket, which this could otherwise meet.
+	page.awaitSaid("before the pause")
 	page.enter("during the pause")
 	page.AwaitTextIn("#notes", "paused")
 	rig.Equal(t, page.said(), []string{"before the pause"})
