@@ -41,6 +41,16 @@ func (c *Caller) FindBuffer(network int64, target string) (*history.Buffer, erro
 	return buffer, err
 }
 
+// NeedBuffer is [Caller.FindBuffer] for a target that must have a buffer.
+func (c *Caller) NeedBuffer(network int64, target string) (*history.Buffer, error) {
+	buffer, err := c.FindBuffer(network, target)
+	if buffer != nil || err != nil {
+		return buffer, err
+	}
+	hint, _ := c.TargetHint(network, target)
+	return nil, fault.New(fault.NotFound, "%s", hint)
+}
+
 // Buffer returns a buffer by its id.
 func (c *Caller) Buffer(id int64) (*history.Buffer, error) {
 	_, buffer, err := c.buffer(accounts.Read, id)

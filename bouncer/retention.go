@@ -77,16 +77,6 @@ func (c *Caller) Retentions() (named []Retention, err error) {
 	return named, err
 }
 
-// NeedBuffer is [Caller.FindBuffer] for a target that must have a buffer.
-func (c *Caller) NeedBuffer(network int64, target string) (*history.Buffer, error) {
-	buffer, err := c.FindBuffer(network, target)
-	if buffer != nil || err != nil {
-		return buffer, err
-	}
-	hint, _ := c.TargetHint(network, target)
-	return nil, fault.New(fault.NotFound, "%s", hint)
-}
-
 // SetRetention sets for how many days a target's lines are kept, or for "" those of the whole network.
 // With nil it removes that rule. It deletes what is too old by then, and returns how many lines that was.
 func (c *Caller) SetRetention(ctx context.Context, network int64, target string, days *int) (int, error) {

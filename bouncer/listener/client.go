@@ -84,16 +84,12 @@ type received struct {
 	err  error
 }
 
-func isBadLine(err error) bool {
-	return errors.Is(err, irctext.ErrTooLong) || errors.Is(err, irctext.ErrMalformed)
-}
-
 func (c *client) read(incoming chan<- received) {
 	defer close(incoming)
 	reader := irctext.NewReader(c.conn, maxLine, charmap.Windows1252)
 	for {
 		line, err := reader.Next()
-		if incoming <- (received{line, err}); err != nil && !isBadLine(err) {
+		if incoming <- (received{line, err}); err != nil && !irctext.IsBadLine(err) {
 			return
 		}
 	}
@@ -139,11 +135,11 @@ func (c *client) receive(item received) {
 	switch {
 	case item.err == nil:
 		c.handle(item.line)
-	case isBadLine(item.err) && !c.isAttached():
+	case irctext.IsBadLine(item.err) && !c.isAttached():
 		c.hangUp("That is not IRC: " + item.err.Error())
 	case errors.Is(item.err, irctext.ErrTooLong):
 		c.numeric("417", "Input line was too long")
-	case isBadLine(item.err):
+	case irctext.IsBadLine(item.err):
 		c.numeric("400", "*", "Malformed line")
 	case isNotTLS && notTLS.Conn != nil:
 		_, _ = io.WriteString(notTLS.Conn, "ERROR :This port needs TLS\r\n")

@@ -131,9 +131,9 @@ func (c *conn) receive(item received) {
 	case item.err == nil:
 		c.spoke = true
 		c.handle(item.line)
-	case !isBadLine(item.err) && !c.spoke && !c.endpoint.secure:
+	case !irctext.IsBadLine(item.err) && !c.spoke && !c.endpoint.secure:
 		c.fail(fmt.Errorf("%w; if this port takes TLS, start the URL with ircs://", item.err))
-	case !isBadLine(item.err):
+	case !irctext.IsBadLine(item.err):
 		c.fail(item.err)
 	case c.complaints.Allow():
 		c.remark(history.Error, "Skipped what the server sent: %v", item.err)

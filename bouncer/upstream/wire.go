@@ -47,16 +47,12 @@ func newWire(socket net.Conn, charset encoding.Encoding) *wire {
 	return w
 }
 
-func isBadLine(err error) bool {
-	return errors.Is(err, irctext.ErrTooLong) || errors.Is(err, irctext.ErrMalformed)
-}
-
 // read hands over all that each read of the socket brings, which under load is hundreds of lines.
 func (w *wire) read(reader *irctext.Reader) error {
 	var batch []received
 	for {
 		line, err := reader.Next()
-		if err != nil && !isBadLine(err) {
+		if err != nil && !irctext.IsBadLine(err) {
 			if w.incoming <- batch; errors.Is(err, io.EOF) {
 				return errors.New("closed by the server")
 			}

@@ -30,6 +30,9 @@ var (
 	ErrMalformed = errors.New("malformed line")
 )
 
+// IsBadLine reports whether an error concerns one line only, so that reading can go on.
+func IsBadLine(err error) bool { return errors.Is(err, ErrTooLong) || errors.Is(err, ErrMalformed) }
+
 // FormatTime writes t in [TimeLayout].
 func FormatTime(t time.Time) string {
 	// Package time is several times faster with this layout than with any of ours.
