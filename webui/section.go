@@ -11,6 +11,9 @@ import (
 	"lurker/internal/fault"
 )
 
+// liveHeader marks the script's refresh of a page's live parts, which must not use up a form's notice.
+const liveHeader = "Lurker-Live"
+
 // Group is a heading of the Settings menu.
 type Group uint8
 
@@ -66,7 +69,7 @@ func (s Section) serve(r *Request) error {
 			r.setCookie(noticeCookie, notice, time.Minute)
 			return r.Redirect(cmp.Or(r.next, r.URL.RequestURI()))
 		}
-	} else if r.Notice = r.cookie(noticeCookie); r.Notice != "" {
+	} else if r.Notice = r.cookie(noticeCookie); r.Notice != "" && r.Header.Get(liveHeader) == "" {
 		r.setCookie(noticeCookie, "", -time.Second)
 	}
 	content, err := s.Page(r)

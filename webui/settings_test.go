@@ -62,3 +62,14 @@ func TestLockdown(t *testing.T) {
 	page.ClickText("Connect")
 	page.AwaitText("does not allow the host 127.0.0.1")
 }
+
+func TestANoticeIsShownOnceEvenAfterALiveRefresh(t *testing.T) {
+	t.Parallel()
+	v := rig.NewVisitor(t, started(t).URL).LogIn("ada")
+	v.Post("/settings/lockdown", rig.Form("action", "save"))
+	v.Header.Set("Lurker-Live", "1")
+	v.Get("/settings/networks")
+	v.Header.Del("Lurker-Live")
+	rig.Contains(t, v.Get("/settings/lockdown").Body, "Saved.")
+	rig.Omits(t, v.Get("/settings/lockdown").Body, "Saved.")
+}
