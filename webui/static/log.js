@@ -214,8 +214,9 @@ const reportSeen = paced(400, () => {
 
 function markRead() {
   const buffer = shownBuffer();
-  const newest = Math.max(rows.at(-1)?.id ?? 0, buffer?.lastId ?? 0);
-  if (!buffer || !state.reading || loading || held || rows.length === 0 || newest <= buffer.readId) return;
+  // The buffer can end in rows that are never shown. They count only once nothing is left to draw.
+  const newest = Math.max(rows.at(-1)?.id ?? 0, loading || held ? 0 : (buffer?.lastId ?? 0));
+  if (!buffer || !state.reading || rows.length === 0 || newest <= buffer.readId) return;
   seen.set(buffer.id, newest);
   reportSeen();
 }
