@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"lurker/bouncer"
@@ -78,6 +79,7 @@ func (a *app) serve(ctx context.Context) (err error) {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(requests) }()
 	slog.Info("lurker is running", "version", version(), "url", address, "data", a.config.DataDir)
+	_, _ = daemon.SdNotify(false, daemon.SdNotifyReady) // `systemctl start` returns on this, so that a command can follow it.
 	if invite := b.FirstInvite(); invite != "" {
 		fmt.Printf("\nThere is no account yet. Open this link to create the admin; it works once:\n\n    %s\n\n",
 			webui.InviteURL(cmp.Or(a.config.PublicURL, address), invite))
