@@ -1,8 +1,8 @@
 # Every setting of lurker, at its default. Copy this file to ~/.config/lurker/config.yaml, or name it with
 # --config. A variable such as LURKER_LOG_LEVEL overrides the file, and a flag overrides both.
 
-# Where accounts and history are kept. XDG_DATA_HOME moves the default.
-data_dir: ~/.local/share/lurker
+# Where accounts and history are kept. Unless it is set, it follows XDG_DATA_HOME.
+#data_dir: ~/.local/share/lurker
 
 # The address of the HTTP server. To serve other machines, put it behind TLS.
 listen: 127.0.0.1:8015

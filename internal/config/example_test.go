@@ -17,7 +17,7 @@ func TestExampleExplainsEverySetting(t *testing.T) {
 	rig.Check(t, err)
 	new(Config).settings().VisitAll(func(setting *pflag.Flag) {
 		// A comment may cover several keys in a row.
-		if !regexp.MustCompile(`(?m)^# .+\n(\w+:.*\n)*` + setting.Name + `:`).Match(example) {
+		if !regexp.MustCompile(`(?m)^# .+\n(\w+:.*\n)*#?` + setting.Name + `:`).Match(example) {
 			t.Errorf("config.example.yaml has no %s under a comment", setting.Name)
 		}
 	})
@@ -25,9 +25,7 @@ func TestExampleExplainsEverySetting(t *testing.T) {
 
 func TestExampleHoldsTheDefaults(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
-	for _, variable := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME"} {
-		t.Setenv(variable, "")
-	}
+	t.Setenv("XDG_DATA_HOME", t.TempDir()) // Copying the example must not move an instance's folder.
 	example, err := os.ReadFile(examplePath)
 	rig.Check(t, err)
 	got, want := load(t, string(example)), load(t, "")
