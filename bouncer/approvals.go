@@ -96,35 +96,47 @@ func (c *Caller) openApproval(d deed, run func(context.Context) (any, error)) (*
 	return a, nil
 }
 
-// follow waits for the answer, and is the only place from which the write can run.
+// follow sees an approval through to its end, and wakes those who wait for that.
 func (a *approval) follow(record *accounts.Activity, run func(context.Context) (any, error)) {
-	c, h := a.caller, &a.caller.user.hub
+	h := &a.caller.user.hub
 	expiry := time.AfterFunc(ApprovalLifetime, func() { h.settle(a.record.ID, errExpired) })
 	defer expiry.Stop()
-	if a.err = <-a.verdict; a.err == nil { // Much may have changed meanwhile.
-		if a.err = c.Require(accounts.ReadWrite); a.err == nil {
-			a.err = c.objection(a.deed)
-		}
-	}
-	state := accounts.Blocked
-	switch {
-	case a.err == nil:
-		state = accounts.Running
-	case fault.Is(a.err, errDenied.Code):
-		state = accounts.Denied
-	case fault.Is(a.err, errExpired.Code) || c.user.closed.Load():
-		state = accounts.Expired
-	}
-	c.saveState(record, state, a.err)
-	h.publish(&Event{Approval: new(*record)})
-	if a.err == nil {
-		a.result, a.err = run(context.Background())
-		c.conclude(record, a.result, a.err)
-	}
+
+	a.err = fault.Contain(func() (err error) {
+		a.result, err = a.obey(<-a.verdict, record, run)
+		return err
+	})
 	h.mu.Lock()
 	h.approvals = slices.DeleteFunc(h.approvals, func(other *approval) bool { return other == a })
 	h.mu.Unlock()
 	close(a.done)
+}
+
+// obey records the answer, and is the only place from which the write can run.
+func (a *approval) obey(refusal error, record *accounts.Activity, run func(context.Context) (any, error)) (any, error) {
+	c := a.caller
+	if refusal == nil { // Much may have changed meanwhile.
+		if refusal = c.Require(accounts.ReadWrite); refusal == nil {
+			refusal = c.objection(a.deed)
+		}
+	}
+	state := accounts.Blocked
+	switch {
+	case refusal == nil:
+		state = accounts.Running
+	case fault.Is(refusal, errDenied.Code):
+		state = accounts.Denied
+	case fault.Is(refusal, errExpired.Code) || c.user.closed.Load():
+		state = accounts.Expired
+	}
+	c.saveState(record, state, refusal)
+	c.user.hub.publish(&Event{Approval: new(*record)})
+	if refusal != nil {
+		return nil, refusal
+	}
+	result, err := run(context.Background())
+	c.conclude(record, result, err)
+	return result, err
 }
 
 func (h *hub) approvalsThat(fit func(*approval) bool) []*approval {

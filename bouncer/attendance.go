@@ -78,15 +78,12 @@ func (u *user) changeAttendance(change func()) {
 
 // reviewAway tells each server what has changed.
 func (u *user) reviewAway() {
+	defer fault.Survive()
 	u.attendance.sending.Lock()
 	defer u.attendance.sending.Unlock()
 	for l, message := range u.awayChanges() {
-		line := "AWAY"
-		if message != "" {
-			line += " :" + message
-		}
 		// A link that has dropped is reviewed when it is back, and some have no away at all.
-		_, _ = l.Send(context.Background(), link.Request{Lines: []string{line}, Quiet: true})
+		_, _ = l.Send(context.Background(), link.Request{Lines: []string{awayLine(message)}, Quiet: true})
 	}
 }
 

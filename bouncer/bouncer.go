@@ -5,10 +5,12 @@ package bouncer
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"lurker/bouncer/link"
 	"lurker/internal/accounts"
@@ -111,9 +113,28 @@ func (b *Bouncer) allUsers() []*user {
 func (b *Bouncer) eachUser(work func(*user)) {
 	var all sync.WaitGroup
 	for _, u := range b.allUsers() {
-		all.Go(func() { work(u) })
+		all.Go(func() {
+			defer fault.Survive()
+			work(u)
+		})
 	}
 	all.Wait()
+}
+
+// repeat does a chore for one user after the other, now and then at an interval until ctx ends.
+func (b *Bouncer) repeat(ctx context.Context, interval time.Duration, failure string, chore func(*user) error) {
+	for {
+		for _, u := range b.allUsers() {
+			if err := fault.Contain(func() error { return chore(u) }); err != nil && ctx.Err() == nil && !u.closed.Load() {
+				slog.Error(failure, "user", u.account.Load().Name, "error", err)
+			}
+		}
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (b *Bouncer) user(id int64) *user {

@@ -2,7 +2,6 @@ package bouncer
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -12,27 +11,18 @@ import (
 
 // ExpireMessages deletes disappearing messages when their time has come, connected or not, until ctx ends.
 func (b *Bouncer) ExpireMessages(ctx context.Context) {
-	for {
-		for _, u := range b.allUsers() {
-			u.expireMessages(ctx)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
-	}
+	b.repeat(ctx, time.Second, "could not look for expired messages", (*user).expireMessages)
 }
 
-func (u *user) expireMessages(ctx context.Context) {
+func (u *user) expireMessages() error {
 	const step = 1000
 	networks := u.allNetworks()
 	if !slices.ContainsFunc(networks, func(n *network) bool { return n.stored.Load().Memory.Expiring }) || u.storageErr() != nil {
-		return
+		return nil
 	}
 	store, err := u.history()
 	if err != nil {
-		return
+		return err
 	}
 	expired, err := store.Expired(step)
 	for _, m := range expired {
@@ -40,7 +30,5 @@ func (u *user) expireMessages(ctx context.Context) {
 			newHost(n, store).Emit(&link.Event{Revisions: []*history.Revision{{Of: m, Delete: true}}})
 		}
 	}
-	if err != nil && ctx.Err() == nil && !u.closed.Load() {
-		slog.Error("could not look for expired messages", "error", err)
-	}
+	return err
 }

@@ -141,6 +141,7 @@ func (n *network) remember(change func(*link.Memory)) {
 }
 
 func (n *network) saveAgain() {
+	defer fault.Survive()
 	n.saving.Lock()
 	defer n.saving.Unlock()
 	if n.unsaved = !n.user.closed.Load() && n.user.bouncer.accounts.SaveNetwork(n.stored.Load()) != nil; n.unsaved {

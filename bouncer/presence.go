@@ -54,8 +54,11 @@ func (c *Caller) sendAway(ctx context.Context, networks []*network, message stri
 	var all errgroup.Group
 	for i, n := range networks {
 		n.remember(func(m *link.Memory) { m.Away = message })
-		all.Go(func() (err error) {
-			outcomes[i], err = c.sendLine(ctx, n, strings.TrimSuffix("AWAY :"+message, " :"))
+		all.Go(func() error {
+			err := fault.Contain(func() (err error) {
+				outcomes[i], err = c.sendLine(ctx, n, awayLine(message))
+				return err
+			})
 			if fault.Is(err, "not-connected") || everywhere && fault.Is(err, "unsupported") {
 				return nil
 			}
@@ -64,4 +67,11 @@ func (c *Caller) sendAway(ctx context.Context, networks []*network, message stri
 	}
 	err = all.Wait()
 	return !slices.ContainsFunc(outcomes, func(o link.Outcome) bool { return !o.Confirmed }), err
+}
+
+func awayLine(message string) string {
+	if message == "" {
+		return "AWAY"
+	}
+	return "AWAY :" + message
 }

@@ -3,7 +3,6 @@ package bouncer
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -116,18 +115,10 @@ func (c *Caller) ClearBuffer(ctx context.Context, id int64) (int, error) {
 
 // KeepRetention deletes the lines that have grown too old, now and then every hour until ctx ends.
 func (b *Bouncer) KeepRetention(ctx context.Context) {
-	for {
-		for _, u := range b.allUsers() {
-			if _, err := u.expire(ctx); err != nil && ctx.Err() == nil && !u.closed.Load() {
-				slog.Error("could not delete old lines", "user", u.account.Load().Name, "error", err)
-			}
-		}
-		select {
-		case <-time.After(expiryInterval):
-		case <-ctx.Done():
-			return
-		}
-	}
+	b.repeat(ctx, expiryInterval, "could not delete old lines", func(u *user) error {
+		_, err := u.expire(ctx)
+		return err
+	})
 }
 
 func (u *user) expire(ctx context.Context) (total int, err error) {

@@ -58,6 +58,7 @@ func (u *user) history() (*history.Store, error) {
 
 // reopen connects the user's networks once their history opens: the disk may only have been full.
 func (u *user) reopen() {
+	defer fault.Survive()
 	if _, err := u.history(); err == nil {
 		u.reconcile("")
 	} else if !u.closed.Load() {

@@ -55,7 +55,10 @@ func (u *user) reconcile(reason string) {
 	defer u.changing.Unlock()
 	var all sync.WaitGroup
 	for _, n := range u.allNetworks() {
-		all.Go(func() { n.reconcile(reason) })
+		all.Go(func() {
+			defer fault.Survive()
+			n.reconcile(reason)
+		})
 	}
 	all.Wait()
 }

@@ -113,7 +113,11 @@ func (x *exchange) answer(body []byte) reply {
 		}
 		return reply{status: http.StatusAccepted}
 	}
-	result, err := x.dispatch(&m)
+	var result []byte
+	err = fault.Contain(func() (err error) { // Left to net/http, a panic would cut the connection without a word.
+		result, err = x.dispatch(&m)
+		return err
+	})
 	if err != nil {
 		problem, ok := errors.AsType[*rpcError](err)
 		if !ok {

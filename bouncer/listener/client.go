@@ -7,7 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -87,22 +86,31 @@ type received struct {
 func (c *client) read(incoming chan<- received) {
 	defer close(incoming)
 	reader := irctext.NewReader(c.conn, maxLine, charmap.Windows1252)
-	for {
-		line, err := reader.Next()
-		if incoming <- (received{line, err}); err != nil && !irctext.IsBadLine(err) {
-			return
+	incoming <- received{err: fault.Contain(func() error {
+		for {
+			line, err := reader.Next()
+			if err != nil && !irctext.IsBadLine(err) {
+				return err
+			}
+			incoming <- received{line, err}
 		}
-	}
+	})}
 }
 
 func (c *client) run() {
+	defer fault.Survive()
 	_ = c.conn.SetReadDeadline(time.Now().Add(loginTimeout))
 	// A write that is stuck must not hold up the shutdown.
 	defer context.AfterFunc(c.ctx, func() { time.AfterFunc(lingerTime, func() { c.conn.Close() }) })()
 	incoming := make(chan received)
 	go c.read(incoming)
 	defer c.close(incoming)
+	if err := fault.Contain(func() error { c.serve(incoming); return nil }); err != nil {
+		c.hangUpOn(err)
+	}
+}
 
+func (c *client) serve(incoming <-chan received) {
 	ticker := time.NewTicker(tickInterval)
 	defer ticker.Stop()
 	for ; c.err == nil; c.flush() {
@@ -144,6 +152,8 @@ func (c *client) receive(item received) {
 	case isNotTLS && notTLS.Conn != nil:
 		_, _ = io.WriteString(notTLS.Conn, "ERROR :This port needs TLS\r\n")
 		c.err = item.err
+	case errors.Is(item.err, fault.ErrPanicked):
+		c.hangUpOn(item.err)
 	case isTimeout(item.err) && !c.isAttached():
 		c.hangUp("No login in time. " + howToLogIn)
 	default:
@@ -201,9 +211,6 @@ func (c *client) hangUp(reason string) {
 func (c *client) hangUpOn(err error) { c.hangUp(fault.Public(err).Message) }
 
 func (c *client) close(incoming <-chan received) {
-	if cause := recover(); cause != nil { // One client's odd line must not end the process.
-		slog.Error("panic in an IRC client's connection", "cause", cause, "stack", string(debug.Stack()))
-	}
 	if c.events != nil {
 		c.events.Close()
 	}

@@ -161,6 +161,7 @@ func Serve(ctx context.Context, b *bouncer.Bouncer, listener net.Listener) {
 }
 
 func serve(ctx context.Context, b *bouncer.Bouncer, conn net.Conn) {
+	defer fault.Survive()
 	defer conn.Close()
 	from := bufio.NewReader(conn)
 	var asked request

@@ -13,9 +13,20 @@ var ErrPanicked = New(Internal, "internal error; the server's log has the cause"
 func Contain(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			slog.Error("recovered from a panic", "cause", cause, "stack", string(debug.Stack()))
+			logPanic(cause)
 			err = ErrPanicked
 		}
 	}()
 	return work()
+}
+
+// Survive is [Contain] for a function that has nobody to return an error to: `defer fault.Survive()`.
+func Survive() {
+	if cause := recover(); cause != nil {
+		logPanic(cause)
+	}
+}
+
+func logPanic(cause any) {
+	slog.Error("recovered from a panic", "cause", cause, "stack", string(debug.Stack()))
 }
