@@ -2,10 +2,10 @@ package bouncer
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
 
@@ -23,6 +23,15 @@ func (c *Caller) Buffers(network int64) ([]*history.Buffer, error) {
 	}
 	buffers, err := store.Buffers(network)
 	return slices.DeleteFunc(buffers, func(b *history.Buffer) bool { return !c.sees(b.NetworkID, b.Name) }), err
+}
+
+// Targets lists a network's conversations by their latest line, as [history.Store.Targets] does.
+func (c *Caller) Targets(network int64, types history.Types, after, before time.Time) ([]history.Target, error) {
+	store, err := c.networkHistory(accounts.Read, network)
+	if err != nil {
+		return nil, err
+	}
+	return store.Targets(network, types, after, before)
 }
 
 // FindBuffer returns the buffer that a network would call target, or nil.
@@ -94,46 +103,6 @@ func (c *Caller) MessageByMsgID(buffer *history.Buffer, msgid string) (*history.
 		return nil, err
 	}
 	return store.MessageByMsgID(buffer.ID, msgid)
-}
-
-// MarkRead moves a buffer's read marker forward to a message id.
-func (c *Caller) MarkRead(ctx context.Context, id, upTo int64) (*history.Buffer, error) {
-	store, buffer, err := c.buffer(accounts.ReadWrite, id)
-	if err != nil || min(upTo, buffer.LastID) <= buffer.ReadID {
-		return buffer, err
-	}
-	d := deed{action: "mark_read", network: networkByID(c.user.allNetworks(), buffer.NetworkID), target: buffer.Name}
-	return write(ctx, c, d, func(ctx context.Context) (*history.Buffer, error) {
-		return c.announceBuffer(store.MarkRead(ctx, id, min(upTo, buffer.LastID)))
-	})
-}
-
-// MarkAllRead is [Caller.MarkRead] for a network's buffers, or with the id 0 for all. It returns how many
-// lines have ceased to be unread.
-func (c *Caller) MarkAllRead(ctx context.Context, network, upTo int64) (int, error) {
-	store, err := c.visibleHistory(accounts.ReadWrite, network)
-	if err != nil {
-		return 0, err
-	}
-	buffers, err := c.Buffers(network)
-	if err != nil {
-		return 0, err
-	}
-	buffers = slices.DeleteFunc(buffers, func(b *history.Buffer) bool { return min(upTo, b.LastID) <= b.ReadID })
-	d := deed{action: "mark_read", text: "every conversation"}
-	if n := networkByID(c.user.allNetworks(), network); n != nil {
-		d.text += " on " + n.stored.Load().Name
-	}
-	return write(ctx, c, d, func(ctx context.Context) (lines int, err error) {
-		for _, before := range buffers {
-			after, err := c.announceBuffer(store.MarkRead(ctx, before.ID, min(upTo, before.LastID)))
-			if err != nil {
-				return lines, err
-			}
-			lines += max(0, before.Unread-after.Unread)
-		}
-		return lines, nil
-	})
 }
 
 func (c *Caller) announceBuffer(buffer *history.Buffer, err error) (*history.Buffer, error) {

@@ -28,7 +28,7 @@ func (c *Caller) InviteTo(ctx context.Context, network int64, channel, nick stri
 // Member returns somebody who is in a channel, or nil if they are not, or the user is not.
 func (c *Caller) Member(ctx context.Context, network int64, channel, nick string) *link.Member {
 	n, networkErr := c.Network(network)
-	state, err := c.Channel(ctx, network, channel)
+	state, err := c.UnsortedChannel(ctx, network, channel)
 	if cmp.Or(networkErr, err) != nil {
 		return nil
 	}

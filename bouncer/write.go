@@ -1,6 +1,7 @@
 package bouncer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,12 +27,13 @@ var (
 
 // deed describes a write to the guard rails, and to the user who approves it or reads of it later.
 type deed struct {
-	action  string   // the name of the tool
-	network *network // nil for all that the caller reaches: the verb must keep to those
-	target  string   // empty for the whole network
-	text    string   // exactly what will be said or set
-	masked  string   // text without its passwords, if it has any
-	raw     bool     // it has powers that [accounts.Rights.NoRaw] withholds
+	action  string         // the name of the tool
+	network *network       // nil for all that the caller reaches: the verb must keep to those
+	target  string         // empty for the whole network
+	text    string         // exactly what will be said or set
+	masked  string         // text without its passwords, if it has any
+	scope   accounts.Scope // that it needs, if not read-write
+	raw     bool           // it has powers that [accounts.Rights.NoRaw] withholds
 }
 
 // permitKey marks the context of a write that has passed the guard rails.
@@ -41,7 +43,7 @@ type permitKey struct{}
 // applies the guard rails and keeps the record. With Ask, do may run after write has returned, so it must
 // use the context that it is given, and hand back everything through its results.
 func write[T any](ctx context.Context, c *Caller, d deed, do func(context.Context) (T, error)) (result T, err error) {
-	if err := c.Require(accounts.ReadWrite); err != nil {
+	if err := c.Require(cmp.Or(d.scope, accounts.ReadWrite)); err != nil {
 		return result, err
 	} else if !c.isAgent() {
 		return do(ctx)

@@ -63,7 +63,7 @@ func (c *client) followChannel(name string) {
 	if c.status.State != link.Connected {
 		return
 	}
-	state, err := c.caller.Channel(c.ctx, c.network, name)
+	state, err := c.caller.UnsortedChannel(c.ctx, c.network, name)
 	switch ch := c.channel(name); {
 	case err == nil && ch == nil:
 		c.introduce(state)
@@ -172,7 +172,7 @@ func (c *client) answerFromState(r *request) bool {
 func (c *client) onMode(r *request) error {
 	if ch := c.channel(r.Params[0]); ch != nil && ch.expectsMode {
 		ch.expectsMode = false
-		if state, err := c.caller.Channel(c.ctx, c.network, ch.name); err == nil && len(state.Modes) > 0 && len(r.Params) == 1 {
+		if state, err := c.caller.UnsortedChannel(c.ctx, c.network, ch.name); err == nil && len(state.Modes) > 0 && len(r.Params) == 1 {
 			c.sendModes(state)
 			return nil
 		}
@@ -246,14 +246,4 @@ func (c *client) onPart(r *request) error {
 		return nil
 	}
 	return c.forward(r)
-}
-
-// member returns what is known of somebody in a channel, which may be nothing.
-func (c *client) member(channel, nick string) link.Member {
-	if state, err := c.caller.Channel(c.ctx, c.network, channel); err == nil {
-		if at := slices.IndexFunc(state.Members, func(m link.Member) bool { return m.Nick == nick }); at >= 0 {
-			return state.Members[at]
-		}
-	}
-	return link.Member{}
 }

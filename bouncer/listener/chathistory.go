@@ -2,7 +2,6 @@ package listener
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -169,30 +168,27 @@ func (c *client) readHistory(buffer *history.Buffer, q historyQuery) ([]*history
 	return read(history.Window{Around: next[0].ID}, q.limit)
 }
 
+// sendTargets goes by the lines that the client can fetch, or it would open windows with nothing to show.
 func (c *client) sendTargets(q historyQuery) (err error) {
-	var buffers []*history.Buffer
-	if c.network != 0 {
-		if buffers, err = c.caller.Buffers(c.network); err != nil {
-			return err
-		}
-	}
 	from, to := q.points[0].time, q.points[1].time
 	backwards := from.After(to)
 	if backwards {
 		from, to = to, from
 	}
-	buffers = slices.DeleteFunc(buffers, func(b *history.Buffer) bool {
-		return b.Kind == history.Server || !b.LastTime.After(from) || !b.LastTime.Before(to)
-	})
-	slices.Reverse(buffers)
-	if count := min(q.limit, len(buffers)); backwards {
-		buffers = buffers[len(buffers)-count:]
+	var targets []history.Target
+	if c.network != 0 {
+		if targets, err = c.caller.Targets(c.network, c.playable(), from, to); err != nil {
+			return err
+		}
+	}
+	if count := min(q.limit, len(targets)); backwards {
+		targets = targets[len(targets)-count:]
 	} else {
-		buffers = buffers[:count]
+		targets = targets[:count]
 	}
 	c.inBatch(func() {
-		for _, buffer := range buffers {
-			c.reply("CHATHISTORY", "TARGETS", buffer.Name, irctext.FormatTime(buffer.LastTime))
+		for _, target := range targets {
+			c.reply("CHATHISTORY", "TARGETS", target.Name, irctext.FormatTime(target.Latest))
 		}
 	}, "draft/chathistory-targets")
 	return nil

@@ -161,6 +161,23 @@ func TestTargets(t *testing.T) {
 	want(t, targets(4, 0, 1), "BATCH +2 draft/chathistory-targets", "CHATHISTORY TARGETS cy "+at(3), "BATCH -2")
 }
 
+func TestTargetsGoByWhatTheClientCanFetch(t *testing.T) {
+	s := boot(t, rig.ServerConfig{Caps: echoCaps})
+	rig.NewVisitor(t, s.URL).LogIn("ada").Post("/settings/notifications", rig.Form("action", "rules", "ignores", "pest"))
+	for i, text := range []string{":al PRIVMSG wren :hi", ":otto PRIVMSG #tea :hi", ":pest PRIVMSG wren :buy", ":al QUIT :bye", ":kit JOIN #tea"} {
+		s.play("@time=" + at(i+1) + " " + text)
+	}
+	s.play("@time="+at(7)+" :bo PRIVMSG wren :live", "@time="+at(0)+" :bo PRIVMSG wren :late", "@time=2200-01-01T00:00:00.000Z :cy PRIVMSG wren :early")
+	plain, events := s.client("draft/chathistory"), s.client("draft/chathistory draft/event-playback")
+	targets := func(c peer, from, to string) string {
+		return strings.ReplaceAll(strings.Join(c.ask("CHATHISTORY TARGETS timestamp="+from+" timestamp="+to+" 9"), ", "), "CHATHISTORY TARGETS ", "")
+	}
+	rig.Equal(t, targets(plain, at(0), at(4)), "al "+at(1)+", #tea "+at(2))
+	rig.Equal(t, targets(plain, at(2), at(9)), "bo "+at(7))
+	rig.Equal(t, targets(events, at(2), at(9)), "al "+at(4)+", #tea "+at(5)+", bo "+at(7))
+	rig.Contains(t, targets(plain, at(9), "2100-01-01T00:00:00.000Z"), "cy ")
+}
+
 func TestSearch(t *testing.T) {
 	s := boot(t, rig.ServerConfig{Caps: echoCaps})
 	s.play("@time="+at(1)+" :otto PRIVMSG #tea :green tea", "@time="+at(2)+" :pia PRIVMSG #tea :black tea", "@time="+at(3)+" :pia PRIVMSG wren :tea?",

@@ -2,6 +2,7 @@ package listener
 
 import (
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,34 @@ type line struct {
 	source         string
 	command        string
 	params         []string
+}
+
+func lineFrom(message *irc.Message) line {
+	l := line{tags: message.Tags, msgid: message.Tags["msgid"], account: message.Tags["account"],
+		command: message.Command, params: message.Params}
+	if message.Prefix != nil {
+		l.source = message.Prefix.String()
+	}
+	l.time, _ = time.Parse(time.RFC3339, message.Tags["time"])
+	return l
+}
+
+func (l *line) nick() string {
+	nick, _, _ := strings.Cut(l.source, "!")
+	return nick
+}
+
+func (l *line) param(i int) string {
+	if i < len(l.params) {
+		return l.params[i]
+	}
+	return ""
+}
+
+// setParam leaves the old parameters alone, since all of a user's clients share them.
+func (l *line) setParam(i int, value string) {
+	l.params = slices.Clone(l.params)
+	l.params[i] = value
 }
 
 // output writes lines, and groups them into batches and labeled responses.

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
-	"time"
-
-	"gopkg.in/irc.v4"
 
 	"lurker/bouncer"
 	"lurker/history"
@@ -58,11 +54,7 @@ func (c *client) onEvent(event *bouncer.Event) {
 	if event.Buffer != nil {
 		c.onBufferChanged(event.Buffer)
 	}
-	var own *request
-	if c.caller.Caused(event) {
-		own, _ = event.Origin.Label.(*request)
-		own = cmp.Or(own, c.awaited)
-	}
+	own := c.requestOf(event)
 	switch {
 	case event.Line == nil:
 		c.relayRows(event, own)
@@ -78,6 +70,15 @@ func (c *client) onEvent(event *bouncer.Event) {
 	if event.Outcome != nil && slices.Contains(c.pending, own) {
 		c.conclude(own, event.Outcome.Err)
 	}
+}
+
+// requestOf returns the request of this client's that has caused an event, or nil.
+func (c *client) requestOf(event *bouncer.Event) *request {
+	if !c.caller.Caused(event) {
+		return nil
+	}
+	own, _ := event.Origin.Label.(*request)
+	return cmp.Or(own, c.awaited)
 }
 
 // relayRows passes on an event that has no line of its own.
@@ -118,22 +119,6 @@ var capsOfCommands = map[string]capSet{
 	"ACCOUNT": capAccountNotify, "AWAY": capAwayNotify, "SETNAME": capSetname, "TAGMSG": capMessageTags, "REDACT": 0,
 }
 
-// adapters fit a line to the client and note what it changes. They report whether to send it.
-var adapters = map[string]func(*client, *line, *bouncer.Event) bool{
-	"JOIN":    (*client).adaptJoin,
-	"PART":    func(c *client, l *line, _ *bouncer.Event) bool { return c.noteDeparture(l.nick(), l.param(0)) },
-	"KICK":    func(c *client, l *line, _ *bouncer.Event) bool { return c.noteDeparture(l.param(1), l.param(0)) },
-	"NICK":    (*client).adaptNick,
-	"CHGHOST": (*client).adaptChghost,
-	"INVITE": func(c *client, l *line, _ *bouncer.Event) bool {
-		return c.caps.has(capInviteNotify) || c.isMe(l.param(0))
-	},
-	"005": func(*client, *line, *bouncer.Event) bool { return false }, // It comes as a status too.
-	"319": (*client).adaptWhoisChannels,
-	"352": (*client).adaptWho,
-	"353": (*client).adaptNames,
-}
-
 func (c *client) relayLine(event *bouncer.Event, own *request) {
 	l := lineFrom(event.Line)
 	var row *history.Message
@@ -149,34 +134,6 @@ func (c *client) relayLine(event *bouncer.Event, own *request) {
 	} else if adapt := adapters[l.command]; adapt == nil || adapt(c, &l, event) {
 		c.send(l)
 	}
-}
-
-func lineFrom(message *irc.Message) line {
-	l := line{tags: message.Tags, msgid: message.Tags["msgid"], account: message.Tags["account"],
-		command: message.Command, params: message.Params}
-	if message.Prefix != nil {
-		l.source = message.Prefix.String()
-	}
-	l.time, _ = time.Parse(time.RFC3339, message.Tags["time"])
-	return l
-}
-
-func (l *line) nick() string {
-	nick, _, _ := strings.Cut(l.source, "!")
-	return nick
-}
-
-func (l *line) param(i int) string {
-	if i < len(l.params) {
-		return l.params[i]
-	}
-	return ""
-}
-
-// setParam leaves the old parameters alone, since all of a user's clients share them.
-func (l *line) setParam(i int, value string) {
-	l.params = slices.Clone(l.params)
-	l.params[i] = value
 }
 
 // relayChat passes on a PRIVMSG, NOTICE or TAGMSG. Its row is nil if history has none.
@@ -211,87 +168,4 @@ func (c *client) isNewest() bool {
 		}
 	}
 	return false
-}
-
-func (c *client) adaptJoin(l *line, _ *bouncer.Event) bool {
-	name := l.param(0)
-	if l.params = c.joinParams(name, cmp.Or(l.param(1), l.account), cmp.Or(l.param(2), l.nick())); !c.isMe(l.nick()) {
-		return true
-	}
-	// The welcome is made of state that is a little ahead of the events, and so may have told of this.
-	if ch := c.channel(name); ch == nil || ch.stale {
-		c.channels[c.fold(name)] = &channel{name: name}
-		c.send(*l)
-		c.sendJoinMarker(name)
-	}
-	return false
-}
-
-func (c *client) noteDeparture(nick, channel string) bool {
-	known := c.channel(channel) != nil
-	if c.isMe(nick) {
-		delete(c.channels, c.fold(channel))
-	}
-	return known
-}
-
-func (c *client) adaptNick(l *line, _ *bouncer.Event) bool {
-	if c.isMe(l.nick()) {
-		c.nick = l.param(0)
-		return true
-	}
-	return !c.isMe(l.param(0))
-}
-
-// adaptChghost has the person seem to reconnect, for a client that does not know the command.
-func (c *client) adaptChghost(l *line, event *bouncer.Event) bool {
-	if c.caps.has(capChghost) || c.isMe(l.nick()) || len(event.Changed) == 0 {
-		return c.caps.has(capChghost)
-	}
-	nick := l.nick()
-	c.send(line{time: l.time, source: l.source, command: "QUIT", params: []string{"Changing host"}})
-	for _, name := range event.Changed {
-		member := c.member(name, nick)
-		c.send(line{time: l.time, source: nick + "!" + l.param(0) + "@" + l.param(1), command: "JOIN",
-			params: c.joinParams(name, member.Account, nick)})
-		if member.Modes != "" {
-			c.reply("MODE", append([]string{name, "+" + member.Modes}, slices.Repeat([]string{nick}, len(member.Modes))...)...)
-		}
-	}
-	return false
-}
-
-func (c *client) adaptNames(l *line, _ *bouncer.Event) bool {
-	return adaptList(l, func(entry string) string { return c.namesEntry(c.status.Support.SplitRanks(entry)) })
-}
-
-func (c *client) adaptWhoisChannels(l *line, _ *bouncer.Event) bool {
-	return adaptList(l, func(entry string) string {
-		if ranks, name := c.status.Support.SplitRanks(entry); c.status.Support.IsChannel(name) {
-			return c.symbols(ranks) + name
-		}
-		return entry
-	})
-}
-
-// adaptList rewrites each word of a line's last parameter.
-func adaptList(l *line, adapt func(string) string) bool {
-	if last := len(l.params) - 1; last > 0 {
-		entries := strings.Fields(l.params[last])
-		for i, entry := range entries {
-			entries[i] = adapt(entry)
-		}
-		l.setParam(last, strings.Join(entries, " "))
-	}
-	return true
-}
-
-func (c *client) adaptWho(l *line, _ *bouncer.Event) bool {
-	const flagsAt = 6
-	flags := l.param(flagsAt)
-	if at := strings.IndexAny(flags, c.status.Support.RankSymbols); at >= 0 {
-		ranks, rest := c.status.Support.SplitRanks(flags[at:])
-		l.setParam(flagsAt, flags[:at]+c.symbols(ranks)+rest)
-	}
-	return true
 }

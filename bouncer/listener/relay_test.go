@@ -74,6 +74,24 @@ func TestAClientGetsOnlyWhatItAskedFor(t *testing.T) {
 		"353 wren = #tea @+otto!o@new.test", "352 wren #tea o new.test irc.test otto H*@+ 0 Otto", "319 wren otto @+#tea #den")
 }
 
+func TestWhoxHasAsManyRanksAsTheClientTakes(t *testing.T) {
+	s := boot(t, rig.ServerConfig{Caps: "multi-prefix"})
+	plain, rich := s.client(""), s.client("multi-prefix")
+	for fields, reply := range map[string]string{
+		"%f":                 "G@+",
+		"%afnct,7":           "7 +tea otto H*@+ account",
+		"n%tcuihsnfdlaor,12": "12 #tea ~o 127.0.0.1 host irc.test otto H@+B 0 5 0 n/a @+",
+		"%nr,f":              "otto @+",
+	} {
+		s.irc.On("WHO", "354 wren "+reply, "315 wren #tea End")
+		want(t, rich.ask("WHO #tea "+fields), "354 wren "+reply, "315 wren #tea End")
+		if !strings.HasSuffix(fields, ",f") {
+			reply = strings.Replace(reply, "@+", "@", 1)
+		}
+		want(t, plain.ask("WHO #tea "+fields), "354 wren "+reply, "315 wren #tea End")
+	}
+}
+
 func TestOnePresence(t *testing.T) {
 	for name, caps := range serverKinds {
 		t.Run(name, func(t *testing.T) {

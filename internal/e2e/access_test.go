@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"lurker/internal/rig"
+	"lurker/internal/rig/browser"
 )
 
 func TestCallsWithoutAValidTokenAreChallenged(t *testing.T) {
@@ -119,6 +120,24 @@ func TestPausedAccountIsOfflineAndOnlyReads(t *testing.T) {
 	s.Run("user", "resume", "ada")
 	s.awaitJoin()
 	rig.Equal(t, sorted(s.Caller.Tools()), names(allTools))
+}
+
+func TestWhatAPausedUserReadsCountsAsRead(t *testing.T) {
+	t.Parallel()
+	s := boot(t, rig.ServerConfig{})
+	s.hear("unread")
+	agent := s.MCP("ada", "read-write", "--toolset", "assistant")
+	s.Run("user", "pause", "ada")
+	agent.Error("mark_read").Want(`{"error":"forbidden"}`)
+	unread := func() int64 { return s.Call("list_buffers").Get("0.unread").Int() }
+	rig.Equal(t, unread(), 1)
+
+	page := browser.Open(t, s.URL)
+	page.Fill("[name=name]", "ada")
+	page.Fill("[name=password]", rig.Password)
+	page.Press("Enter")
+	page.ClickTextIn("#networks", "#tea")
+	rig.Becomes(t, unread, 0)
 }
 
 func TestLockDownAllowsOnlyListedHosts(t *testing.T) {
