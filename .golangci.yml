@@ -32,6 +32,10 @@ linters:
             - { pkg: lurker/webui, desc: *door }
             - { pkg: lurker/internal/control, desc: *door }
             - { pkg: lurker/integrations, desc: &wiring "only cmd/lurker wires integrations in" }
+        drivers:
+          files: ["!$test", "!**/cmd/lurker/**"]
+          deny:
+            - { pkg: lurker/bouncer/upstream, desc: "a network is known only through bouncer/link" }
         history:
           files: ["**/history/**"]
           deny:

@@ -67,7 +67,7 @@ func (c *Caller) StopAgents(stopped bool) error {
 	return nil
 }
 
-// labelOwnLines names the agent or the integration that has said them.
+// labelOwnLines marks the lines of an event with the agent or the integration that has said them.
 func labelOwnLines(event *link.Event) {
 	if event.Origin == nil {
 		return

@@ -151,3 +151,41 @@ func (c *Caller) SetTopic(ctx context.Context, network int64, channel, topic str
 	}
 	return c.writeLines(ctx, deed{action: "set_topic", network: n, target: channel, text: topic}, "TOPIC "+channel+" :"+topic)
 }
+
+// SavedChannels returns a memory of just the channels that a network joins on connecting, and their keys.
+func (c *Caller) SavedChannels(network int64) (link.Memory, error) {
+	n, err := c.network(accounts.ReadWrite, network)
+	if err != nil {
+		return link.Memory{}, err
+	}
+	return link.Memory{Channels: n.stored.Load().Memory.Clone().Channels}, nil
+}
+
+// SaveChannels joins or leaves channels from the next connection on. One without a key keeps the one it has.
+func (c *Caller) SaveChannels(ctx context.Context, network int64, channels ...link.SavedChannel) error {
+	n, err := c.network(accounts.ReadWrite, network)
+	if err != nil {
+		return err
+	}
+	support := n.lastSupport()
+	for _, wanted := range channels {
+		if !support.IsChannel(wanted.Name) || !irctext.IsToken(wanted.Name+wanted.Key) || len(wanted.Name+wanted.Key) > 400 {
+			return fault.Decline("not-a-channel", "%s is not a channel, or its key is not one word", irctext.Truncate(wanted.Name, 100))
+		}
+		d := deed{action: "part_channel", network: n, target: wanted.Name}
+		if wanted.Join {
+			d.action = "join_channel"
+		}
+		if err := writeOnly(ctx, c, d, func(context.Context) error {
+			n.remember(func(m *link.Memory) {
+				m.ChangeChannel(support.Casemap, wanted.Name, func(saved *link.SavedChannel) {
+					saved.Join, saved.Key = wanted.Join, cmp.Or(wanted.Key, saved.Key)
+				})
+			})
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

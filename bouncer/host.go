@@ -28,11 +28,14 @@ func newHost(n *network, store *history.Store) *host {
 }
 
 func (h *host) Emit(from *link.Event) {
-	h.observe(from)
+	labelOwnLines(from)
 	n := h.network
 	event := &Event{NetworkID: n.id, Event: *from, NetworkChanged: from.Status != nil}
 	entry := history.Entry{Messages: from.Messages, Revisions: from.Revisions, Then: func() { h.show(event) }}
 	if status := from.Status; status != nil {
+		if err := h.noteOutage(status.State); err != nil {
+			h.Log().Warn("could not record an outage", "error", err)
+		}
 		h.nick.Store(irctext.Loose.Fold(status.Nick))
 		n.user.noteStatus(n.id, status)
 		if status.State == link.Connected && n.support.Swap(status.Support) != status.Support {

@@ -1,17 +1,11 @@
 package bouncer
 
 import (
-	"math"
 	"net/netip"
 	"strings"
-	"sync"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"lurker/internal/accounts"
 	"lurker/internal/fault"
-	"lurker/internal/inbound"
 )
 
 // TokenCaller returns the caller that an API token stands for.
@@ -53,51 +47,30 @@ func (b *Bouncer) PasswordCaller(name, password string, from netip.Addr) (*Calle
 	return b.callerFor(id, Credential{Kind: ByPassword}, accounts.Rights{Scope: accounts.Manage})
 }
 
-const (
-	failureInterval    = 30 * time.Second
-	failuresPerAccount = 5
-	failuresPerAddress = 20
-	maxThrottled       = 100_000
-)
-
-// throttle limits failed logins by address, and more tightly by address and name. It does not limit by
-// name alone, or a stranger could lock a user out.
-type throttle struct {
-	mu      sync.Mutex
-	buckets map[attempt]*rate.Limiter
+// SecretCaller returns the caller of an IRC client, which has one field for a password or an API token.
+func (b *Bouncer) SecretCaller(name, secret string, from netip.Addr) (*Caller, error) {
+	if c, err := b.TokenCaller(secret); err == nil && strings.EqualFold(c.Account().Name, name) {
+		return c, nil
+	}
+	return b.PasswordCaller(name, secret, from)
 }
 
-type attempt struct {
-	from netip.Prefix
-	name string
-}
-
-// charge counts an attempt as a failure before it is checked, so that parallel ones count too.
-func (t *throttle) charge(name string, from netip.Addr) (refund func(), err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.buckets) >= maxThrottled || t.buckets == nil {
-		t.buckets = map[attempt]*rate.Limiter{}
+// GrantCaller returns the caller of an OAuth access token with full chat access. A name, if one is given,
+// must be its user's. Failures from one address are throttled.
+func (b *Bouncer) GrantCaller(name, secret string, from netip.Addr) (*Caller, error) {
+	refund, err := b.logins.charge(name, from)
+	if err != nil {
+		return nil, err
 	}
-	block := inbound.Block(from)
-	now := time.Now()
-	var charges []*rate.Reservation
-	refund = func() {
-		for _, charge := range charges {
-			charge.CancelAt(now)
-		}
+	c, fullChat, err := b.BearerCaller(secret)
+	switch {
+	case err != nil:
+		return nil, err
+	case name != "" && !strings.EqualFold(c.Account().Name, name):
+		return nil, fault.New(fault.Unauthorized, "the token is another user's")
+	case !fullChat:
+		return nil, fault.New(fault.Forbidden, "this needs an OAuth grant with full chat access")
 	}
-	for key, burst := range map[attempt]int{
-		{block, ""}: failuresPerAddress, {block, "/" + strings.ToLower(name[:min(len(name), 128)])}: failuresPerAccount,
-	} {
-		if t.buckets[key] == nil {
-			t.buckets[key] = rate.NewLimiter(rate.Every(failureInterval), burst)
-		}
-		charges = append(charges, t.buckets[key].ReserveN(now, 1))
-		if wait := math.Ceil(charges[len(charges)-1].DelayFrom(now).Seconds()); wait > 0 {
-			refund()
-			return nil, fault.New(fault.Throttled, "too many failed logins; try again in %.0f seconds", wait).With("retry_after", wait)
-		}
-	}
-	return refund, nil
+	refund()
+	return c, nil
 }

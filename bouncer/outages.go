@@ -7,17 +7,7 @@ import (
 	"lurker/bouncer/link"
 )
 
-// observe takes from an event what agents need later: who said a line, and when the network was out of reach.
-// It must run before the event's status takes effect.
-func (h *host) observe(event *link.Event) {
-	if event.Status != nil {
-		if err := h.noteOutage(event.Status.State); err != nil {
-			h.Log().Warn("could not record an outage", "error", err)
-		}
-	}
-	labelOwnLines(event)
-}
-
+// noteOutage records when the network was out of reach. It must run before the state takes effect.
 func (h *host) noteOutage(state link.State) (err error) {
 	n, store := h.network, h.network.user.bouncer.accounts
 	if n.support.Load() == nil {

@@ -76,13 +76,7 @@ func (c Credential) key() string { return fmt.Sprint(c.Kind, " ", c.ID) }
 // admit records an attempt to write, and returns why it may not go ahead. What cannot be recorded may not.
 func (c *Caller) admit(d deed, state accounts.WriteState, refusal error) (*accounts.Activity, error) {
 	record := &accounts.Activity{Credential: c.credential.key(), Agent: c.credential.Label, Action: d.action,
-		Target: irctext.Truncate(d.target, maxLoggedTarget), Text: d.text, State: state}
-	if d.masked != "" {
-		record.Text = d.masked
-	}
-	if short := irctext.Truncate(record.Text, maxLoggedText); short != record.Text {
-		record.Text = short + "…"
-	}
+		Target: irctext.Truncate(d.target, maxLoggedTarget), Text: irctext.Shorten(cmp.Or(d.masked, d.text), maxLoggedText), State: state}
 	if d.network != nil {
 		record.Network = d.network.stored.Load().Name
 	}

@@ -159,18 +159,11 @@ func findChannels(ctx context.Context, c *bouncer.Caller, a struct {
 	found := directory.Find(a.Query)
 	rows := make([]bouncer.Listing, min(len(found), a.Limit))
 	for i := range copy(rows, found) {
-		rows[i].Topic = shorten(rows[i].Topic, longestTopic)
+		rows[i].Topic = irctext.Shorten(rows[i].Topic, longestTopic)
 	}
 	result := object{"ok": true, "count": len(found), "truncated": len(rows) < len(found), "channels": rows}
 	if !directory.Complete {
 		result["incomplete"] = true
 	}
 	return result, err
-}
-
-func shorten(text string, characters int) string {
-	if short := irctext.Truncate(text, characters); short != text {
-		return short + "…"
-	}
-	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"lurker/bouncer"
 	"lurker/history"
+	"lurker/internal/irctext"
 )
 
 const (
@@ -215,5 +216,5 @@ func datedLine(m *history.Message) string {
 	if m.Time.Year() != time.Now().UTC().Year() {
 		layout = "2006-" + layout
 	}
-	return shorten(oneLine(m.Time.Format(layout)+said(m)), longestLine)
+	return irctext.Shorten(oneLine(m.Time.Format(layout)+said(m)), longestLine)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 
 	"lurker/bouncer"
 	"lurker/internal/fault"
+	"lurker/internal/inbound"
 )
 
 const (
@@ -77,8 +77,7 @@ func (s *Server) allowsOrigin(header string) bool {
 	if err != nil {
 		return false
 	}
-	address, _ := netip.ParseAddr(origin.Hostname())
-	return origin.Hostname() == "localhost" || address.IsLoopback() ||
+	return inbound.IsLoopback(origin.Hostname()) ||
 		s.PublicURL != nil && origin.Scheme == s.PublicURL.Scheme && strings.EqualFold(origin.Host, s.PublicURL.Host)
 }
 

@@ -96,3 +96,8 @@ func (m *Memory) ChangeChannel(casemap irctext.Casemap, name string, change func
 		m.Channels = slices.Delete(m.Channels, at, at+1)
 	}
 }
+
+// KeysFirst sorts channels for a JOIN, in which keys go by position.
+func KeysFirst(channels []SavedChannel) {
+	slices.SortStableFunc(channels, func(a, b SavedChannel) int { return min(len(b.Key), 1) - min(len(a.Key), 1) })
+}

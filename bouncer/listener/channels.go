@@ -204,8 +204,7 @@ func (c *client) onJoin(r *request) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	// Keys go by position, so the channels that have one come first.
-	slices.SortStableFunc(wanted, func(a, b link.SavedChannel) int { return min(len(b.Key), 1) - min(len(a.Key), 1) })
+	link.KeysFirst(wanted)
 	names, keys := make([]string, len(wanted)), make([]string, len(wanted))
 	for i, one := range wanted {
 		names[i], keys[i] = one.Name, one.Key

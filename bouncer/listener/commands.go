@@ -10,6 +10,7 @@ import (
 	"gopkg.in/irc.v4"
 
 	"lurker/internal/fault"
+	"lurker/internal/irctext"
 )
 
 const (
@@ -123,15 +124,11 @@ func (c *client) refuse(r *request, err error) {
 	switch {
 	case err == nil:
 	case r.Command == "TAGMSG" && r.Tags["+typing"] != "": // Nobody wants to hear of it at each key.
-	case isChat(r.Command):
+	case irctext.IsChat(r.Command):
 		c.numeric("404", r.Param(0), "Not sent: "+fault.Public(err).Message)
 	default:
 		c.numeric("400", r.Command, fault.Public(err).Message)
 	}
-}
-
-func isChat(command string) bool {
-	return command == "PRIVMSG" || command == "NOTICE" || command == "TAGMSG"
 }
 
 // onPing answers in turn, because clients take the PONG to mean that all before it has been dealt with.

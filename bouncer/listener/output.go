@@ -160,7 +160,7 @@ func (o *output) write(l *line, key, value string) {
 		if l.time.IsZero() {
 			l.time = time.Now()
 		}
-		b = appendTime(append(b, ";time="...), l.time)
+		b = irctext.AppendTime(append(b, ";time="...), l.time)
 	}
 	if o.caps.has(capAccountTag) {
 		b = appendTag(b, "account", l.account)
@@ -235,13 +235,6 @@ func appendTagValue(b []byte, value string) []byte {
 		return b
 	}
 	return append(append(b, '='), escapeTag(value)...)
-}
-
-// appendTime writes [irctext.TimeLayout] by way of RFC 3339, which the standard library formats four
-// times as fast.
-func appendTime(b []byte, t time.Time) []byte {
-	b, ms := t.UTC().AppendFormat(b, time.RFC3339), t.Nanosecond()/1e6
-	return append(b[:len(b)-1], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z')
 }
 
 func (o *output) flush() {

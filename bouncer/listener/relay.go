@@ -129,7 +129,7 @@ func (c *client) relayLine(event *bouncer.Event, own *request) {
 	if needed, limited := capsOfCommands[l.command]; limited && !c.caps.has(needed) {
 		return
 	}
-	if isChat(l.command) && len(l.params) > 0 {
+	if irctext.IsChat(l.command) && len(l.params) > 0 {
 		c.relayChat(l, row, own != nil)
 	} else if adapt := adapters[l.command]; adapt == nil || adapt(c, &l, event) {
 		c.send(l)

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"gopkg.in/irc.v4"
-
+	"lurker/bouncer"
 	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/internal/irctext"
@@ -23,8 +22,8 @@ func (c *client) lineOf(m *history.Message) line {
 		}
 	}
 	l := line{time: m.Time, msgid: m.MsgID, account: m.Account, source: maskOf(cmp.Or(nick, serverName), m.Userhost)}
-	if m.ReplyTo != "" {
-		l.tags = irc.Tags{"+reply": m.ReplyTo, "+draft/reply": m.ReplyTo}
+	if m.ReplyTo != "" || m.Type == history.Reaction {
+		l.tags = bouncer.ReplyTags(&history.Message{MsgID: m.ReplyTo})
 	}
 	switch m.Type {
 	case history.Privmsg:
@@ -33,7 +32,7 @@ func (c *client) lineOf(m *history.Message) line {
 		l.command, l.params = "PRIVMSG", []string{target, irctext.Action(m.Text)}
 	case history.Reaction:
 		l.command, l.params = "TAGMSG", []string{target}
-		l.tags = irc.Tags{"+draft/react": m.Text, "+reply": m.ReplyTo, "+draft/reply": m.ReplyTo}
+		l.tags[bouncer.ReactTag] = m.Text
 	case history.Join:
 		l.command, l.params = "JOIN", c.joinParams(target, m.Account, nick)
 	case history.Part:

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,7 +36,7 @@ func (a *app) e2eCommand() *cobra.Command {
 			RunE: func(cmd *cobra.Command, args []string) error {
 				lines, err := runE2E.Call(cmd.Context(), a.as(args[0]), e2eWords{args[1], append([]string{command.Name}, args[2:]...)})
 				for _, line := range lines {
-					fmt.Println(strings.Map(printable, line))
+					printLine("%s", line)
 				}
 				return err
 			},

@@ -1,19 +1,11 @@
 package accounts
 
 import (
-	"time"
-
 	"lurker/internal/sqlite"
 )
 
 // maxClientNames is how many names a network remembers. Those unseen for longest are forgotten.
 const maxClientNames = 100
-
-// AutoAway marks the user as away while nobody is attached. It is off without a message.
-type AutoAway struct {
-	Message string        `json:"message"`
-	After   time.Duration `json:"after"`
-}
 
 // Delivered returns the id up to which a named IRC client has had a network's messages, or 0 for a new name.
 func (s *Store) Delivered(network int64, client string) (int64, error) {

@@ -31,14 +31,6 @@ func (s *Store) SaveKeyring(network int64, state *rpe2e.State) error {
 	return s.exec(`INSERT OR REPLACE INTO e2e_keyrings VALUES (?, ?)`, network, s.seal(state))
 }
 
-func (s *Store) readSealed(value any, query string, args ...any) error {
-	sealed, err := sqlite.First(s.db.Reader, sqlite.Value[[]byte], query, args...)
-	if sealed == nil || err != nil {
-		return err
-	}
-	return s.open(sealed, value)
-}
-
 // MarkSeen records a token until some time, and reports whether it was on record already.
 func (s *Store) MarkSeen(network int64, token string, until time.Time) (seen bool, err error) {
 	err = s.db.Transact(func(tx *sql.Tx) error {

@@ -54,11 +54,7 @@ func (s *Store) DeleteNetwork(id int64) error { return s.exec(`DELETE FROM netwo
 
 // NetworkValue reads what [Store.SetNetworkValue] has stored. It leaves value alone if there is nothing.
 func (s *Store) NetworkValue(network int64, key string, value any) error {
-	sealed, err := sqlite.First(s.db.Reader, sqlite.Value[[]byte], `SELECT value FROM network_values WHERE network = ? AND key = ?`, network, key)
-	if sealed == nil || err != nil {
-		return err
-	}
-	return s.open(sealed, value)
+	return s.readSealed(value, `SELECT value FROM network_values WHERE network = ? AND key = ?`, network, key)
 }
 
 // SetNetworkValue stores a value for a network's driver, encrypted.

@@ -93,3 +93,12 @@ func (s *Store) open(sealed []byte, value any) error {
 	}
 	return json.Unmarshal(text, value)
 }
+
+// readSealed opens the one column of a query. It leaves value alone if there is no row.
+func (s *Store) readSealed(value any, query string, args ...any) error {
+	sealed, err := sqlite.First(s.db.Reader, sqlite.Value[[]byte], query, args...)
+	if sealed == nil || err != nil {
+		return err
+	}
+	return s.open(sealed, value)
+}

@@ -42,11 +42,7 @@ func (s *Store) Close() error { return s.db.Close() }
 
 // Value reads what [Store.SetValue] has stored under a key. It leaves value alone if there is nothing.
 func (s *Store) Value(key string, value any) error {
-	sealed, err := sqlite.First(s.db.Reader, sqlite.Value[[]byte], `SELECT value FROM instance WHERE key = ?`, key)
-	if sealed == nil || err != nil {
-		return err
-	}
-	return s.open(sealed, value)
+	return s.readSealed(value, `SELECT value FROM instance WHERE key = ?`, key)
 }
 
 // SetValue stores a value of the whole instance, encrypted.

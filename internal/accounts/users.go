@@ -29,6 +29,12 @@ type Preferences struct {
 	Browser map[string]string `json:"browser,omitempty"`
 }
 
+// AutoAway marks the user as away while nobody is attached. It is off without a message.
+type AutoAway struct {
+	Message string        `json:"message"`
+	After   time.Duration `json:"after"`
+}
+
 // Names leave out the characters that IRC logins use as separators. Their length is checked apart:
 // in the pattern it would take a megabyte.
 var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)

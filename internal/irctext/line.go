@@ -34,10 +34,12 @@ var (
 func IsBadLine(err error) bool { return errors.Is(err, ErrTooLong) || errors.Is(err, ErrMalformed) }
 
 // FormatTime writes t in [TimeLayout].
-func FormatTime(t time.Time) string {
-	// Package time is several times faster with this layout than with any of ours.
-	text, ms := t.UTC().AppendFormat(make([]byte, 0, 32), time.RFC3339), t.Nanosecond()/1e6
-	return string(append(text[:len(text)-1], '.', '0'+byte(ms/100), '0'+byte(ms/10%10), '0'+byte(ms%10), 'Z'))
+func FormatTime(t time.Time) string { return string(AppendTime(make([]byte, 0, 32), t)) }
+
+// AppendTime appends what [FormatTime] returns. Package time is several times faster with RFC 3339 than with our layout.
+func AppendTime(text []byte, t time.Time) []byte {
+	text, ms := t.UTC().AppendFormat(text, time.RFC3339), t.Nanosecond()/1e6
+	return append(text[:len(text)-1], '.', '0'+byte(ms/100), '0'+byte(ms/10%10), '0'+byte(ms%10), 'Z')
 }
 
 // Charset returns the encoding with this name; Windows-1252 for none.
@@ -164,6 +166,11 @@ func IsToken(text string) bool {
 // IsNumeric reports whether a command is a three-digit reply.
 func IsNumeric(command string) bool {
 	return len(command) == 3 && strings.Trim(command, "0123456789") == ""
+}
+
+// IsChat reports whether a command says something to a target.
+func IsChat(command string) bool {
+	return command == "PRIVMSG" || command == "NOTICE" || command == "TAGMSG"
 }
 
 // CTCP splits the text of a message such as "\x01ACTION waves\x01".

@@ -67,3 +67,11 @@ func Truncate(text string, limit int) string {
 	}
 	return text
 }
+
+// Shorten is [Truncate] for a reader, who is shown that something is missing.
+func Shorten(text string, limit int) string {
+	if short := Truncate(text, limit); short != text {
+		return short + "…"
+	}
+	return text
+}
