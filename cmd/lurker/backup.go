@@ -54,8 +54,10 @@ func (a *app) restoreCommand() *cobra.Command {
 
 func (a *app) restore(cmd *cobra.Command, args []string) (err error) {
 	folder, err := control.Claim(cmd.Context(), a.config.DataDir)
-	if err != nil {
+	if errors.Is(err, control.ErrRunning) {
 		return fmt.Errorf("restore overwrites nothing, and needs a data folder of its own: %w", err)
+	} else if err != nil {
+		return err
 	}
 	defer func() { err = errors.Join(err, folder.Release()) }()
 	if err := backup.Restore(args[0], a.config.DataDir, func(copyDir string) error {

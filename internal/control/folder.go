@@ -75,12 +75,15 @@ func Running(dir string) bool {
 	return err == nil
 }
 
+// ErrRunning is the cause of a [Claim] on a folder that a server has.
+var ErrRunning = errors.New("another lurker server is already running")
+
 // Claim takes a data folder for a server.
 func Claim(ctx context.Context, dir string) (*Folder, error) {
 	folder, conn, err := reach(ctx, dir)
 	if conn != nil {
 		conn.Close()
-		return nil, fmt.Errorf("another lurker server is already running on %s", dir)
+		return nil, fmt.Errorf("%w on %s", ErrRunning, dir)
 	}
 	return folder, err
 }
