@@ -75,8 +75,8 @@ func (s *Store) EachNews(news News, visit func(*Message) bool) error {
 	if news.Nick == "" {
 		return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+condition+inSpan+`ORDER BY m.id`, append(args, within.args()...)...)
 	}
-	query, args := selectCandidates(s.filterExpression(&Search{Nicks: []string{news.Nick}}), within, "ASC", condition, args...)
-	return sqlite.Each(s.db.Reader, s.scanShown, visit, query, args...)
+	return candidates{expression: s.filterExpression(&Search{Nicks: []string{news.Nick}}), within: within, oldest: true,
+		condition: condition, args: args}.each(s.db.Reader, s.shownTo(visit))
 }
 
 // EachMention visits the mentions in a stretch of all buffers, newest first, until visit returns false.

@@ -197,3 +197,8 @@ func (s *Store) scanShown(rows *sql.Rows) (*Message, error) {
 	m, err := scanMessage(rows)
 	return s.Unwrap(m), err
 }
+
+// shownTo has a visitor of stored rows see them as readers do.
+func (s *Store) shownTo(visit func(*Message) bool) func(*Message) bool {
+	return func(m *Message) bool { return visit(s.Unwrap(m)) }
+}

@@ -220,9 +220,15 @@ func (p pattern) expression(withPrefix bool) string {
 		terms = append(terms, quote(word))
 	}
 	if last, _ := utf8.DecodeLastRuneInString(text); p.prefix && inWord(last) {
-		if terms[len(terms)-1] += "*"; !withPrefix {
+		// So many words start with any one letter that merging their lists takes longer than reading lines.
+		if stem := terms[len(terms)-1]; withPrefix && (stem != quote(string(last)) || last < 'a' || last > 'z') {
+			terms[len(terms)-1] += "*"
+		} else {
 			terms = terms[:len(terms)-1]
 		}
+	}
+	for symbol := range symbols(text) {
+		terms = append(terms, quote(string(appendTerm(nil, symbolMark, int64(symbol)))))
 	}
 	return allOf(terms...)
 }

@@ -127,8 +127,11 @@ func (s *Store) MessageByMsgID(buffer int64, msgid string) (*Message, error) {
 	return s.Unwrap(m), err
 }
 
-func byMsgID(db sqlite.Querier, buffer int64, msgid string) (*Message, error) {
-	query, args := selectCandidates(quote(string(appendMsgIDTerm(nil, buffer, msgid))), everything, "DESC",
-		`m.buffer = ? AND m.msgid = ? AND `, buffer, msgid)
-	return sqlite.First(db, scanMessage, query, args...)
+func byMsgID(db sqlite.Querier, buffer int64, msgid string) (found *Message, err error) {
+	err = candidates{expression: quote(string(appendMsgIDTerm(nil, buffer, msgid))), within: everything,
+		condition: `m.buffer = ? AND m.msgid = ? AND `, args: []any{buffer, msgid}}.each(db, func(m *Message) bool {
+		found = m
+		return false
+	})
+	return found, err
 }

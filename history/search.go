@@ -86,15 +86,14 @@ func (s *Store) Search(ctx context.Context, search Search) (hits Hits, err error
 }
 
 func (s *Store) candidates(expression string, within span, oldest bool, visit func(*Message) bool) error {
+	if expression != "" {
+		return candidates{expression: expression, within: within, oldest: oldest}.each(s.db.Reader, s.shownTo(visit))
+	}
 	order := "DESC"
 	if oldest {
 		order = "ASC"
 	}
-	if expression == "" {
-		return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+inSpan+`ORDER BY m.id `+order, within.args()...)
-	}
-	query, args := selectCandidates(expression, within, order, "")
-	return sqlite.Each(s.db.Reader, s.scanShown, visit, query, args...)
+	return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+inSpan+`ORDER BY m.id `+order, within.args()...)
 }
 
 func (s *Store) filterExpression(search *Search) string {

@@ -148,7 +148,7 @@ func TestSearchThatRunsOutOfTimeCanGoOn(t *testing.T) {
 	m := newModel(t)
 	var rows []*history.Message
 	for i := range 1000 {
-		rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "otto", Text: fmt.Sprint("c", strings.Repeat("++", 1-min(1, i%100)))})
+		rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "otto", Text: "c" + strings.Repeat("+", 2-min(1, i%100))})
 	}
 	m.store(t, history.Entry{Messages: rows})
 	search := history.Search{Query: history.ParseQuery("C++"), Limit: 100, Budget: 1}

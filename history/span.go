@@ -37,6 +37,15 @@ const hourMillis = 3_600_000
 
 func hourOf(t time.Time) int64 { return t.UnixMilli() / hourMillis }
 
+// widenHour notes that an hour has rows with these ids.
+func (t *txn) widenHour(hour, firstID, lastID int64) error {
+	const orWiden = ` ON CONFLICT DO UPDATE SET first_id = min(first_id, excluded.first_id), last_id = max(last_id, excluded.last_id)`
+	if err := sqlite.Run(t, `INSERT INTO hours VALUES (?, ?, ?)`+orWiden, hour, firstID, lastID); err != nil {
+		return err
+	}
+	return sqlite.Run(t, `INSERT INTO periods VALUES (? >> 7, ?, ?)`+orWiden, hour, firstID, lastID)
+}
+
 // spanOf returns the span between two times, either of which may be zero for no limit.
 func spanOf(db sqlite.Querier, since, until time.Time) (span, error) {
 	s := everything
@@ -51,7 +60,8 @@ func spanOf(db sqlite.Querier, since, until time.Time) (span, error) {
 
 func (s span) isTimed() bool { return s.since != everything.since || s.until != everything.until }
 
-// tighten leaves out the ids, at either end, that no hour of the span has.
+// tighten leaves out the ids, at either end, that no hour of the span has. It reads the hours of the span's first
+// and last periods, and the periods between.
 func (s span) tighten(db sqlite.Querier) (span, error) {
 	if !s.isTimed() {
 		return s, nil
@@ -59,7 +69,11 @@ func (s span) tighten(db sqlite.Querier) (span, error) {
 	return sqlite.First(db, func(rows *sql.Rows) (tight span, err error) {
 		err = rows.Scan(&tight.firstID, &tight.lastID)
 		return span{max(s.firstID, tight.firstID), min(s.lastID, tight.lastID), s.since, s.until}, err
-	}, `SELECT coalesce(min(first_id), 1), coalesce(max(last_id), 0) FROM hours WHERE hour BETWEEN ? AND ? AND last_id >= ? AND first_id <= ?`,
+	}, `SELECT coalesce(min(first_id), 1), coalesce(max(last_id), 0) FROM (
+			SELECT first_id, last_id FROM hours WHERE hour BETWEEN ?1 AND min(?2, ?1 | 127) UNION ALL
+			SELECT first_id, last_id FROM periods WHERE period > ?1 >> 7 AND period < ?2 >> 7 UNION ALL
+			SELECT first_id, last_id FROM hours WHERE hour BETWEEN max(?1, ?2 & ~127) AND ?2
+		) WHERE last_id >= ?3 AND first_id <= ?4`,
 		s.since/hourMillis, s.until/hourMillis, s.firstID, s.lastID)
 }
 

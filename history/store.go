@@ -46,6 +46,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err == nil {
 		err = s.loadNaming(db.Writer)
 	}
+	if err == nil {
+		err = s.reindex()
+	}
 	if err != nil {
 		db.Close()
 		return nil, err

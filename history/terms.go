@@ -14,7 +14,7 @@ import (
 )
 
 // What this file makes of a message is stored in the index, and is needed again to delete it from there.
-// A change here needs a migration that rebuilds the index.
+// A change here needs a migration that empties the index, for [Store.reindex] to fill.
 
 // Besides its words, a row is indexed under terms for its filters, so that FTS5 intersects them.
 const (
@@ -22,6 +22,7 @@ const (
 	networkMark = '^'
 	nickMark    = '@'
 	msgIDMark   = '='
+	symbolMark  = '+'
 	linkTerm    = "~link"
 	// Random msgids would each be a term of their own, which more than doubles the cost of a write.
 	// Rows share this many terms instead, and a lookup reads the few that share one.
@@ -84,6 +85,22 @@ func words(text string) iter.Seq[string] {
 	}
 }
 
+// symbols yields the characters of normalized text that are neither in words nor the punctuation of plain sentences,
+// which would cost much room and rule out few lines. A character may come more than once.
+func symbols(text string) iter.Seq[rune] {
+	return func(yield func(rune) bool) {
+		for _, r := range text {
+			switch r {
+			case ' ', '.', ',', ':', '?', '!', '-', '/', '(', ')', '"', '\'':
+			default:
+				if !inWord(r) && !standsAlone(r) && !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func hasLink(normalized string) bool {
 	return strings.Contains(normalized, "http://") || strings.Contains(normalized, "https://") || strings.Contains(normalized, "www.")
 }
@@ -99,6 +116,9 @@ func textTerms(m *Message) string {
 	terms := appendNickTerm(make([]byte, 0, 512), m.Nick)
 	for word := range words(text) {
 		terms = append(append(terms, ' '), word...)
+	}
+	for symbol := range symbols(text) {
+		terms = appendTerm(append(terms, ' '), symbolMark, int64(symbol))
 	}
 	if hasLink(text) {
 		terms = append(terms, " "+linkTerm...)

@@ -138,9 +138,7 @@ func (t *txn) writeRows() error {
 	}
 	t.unwritten = t.unwritten[:0]
 	for hour, span := range hours {
-		if _, err := t.Exec(`INSERT INTO hours VALUES (?, ?, ?) ON CONFLICT DO UPDATE
-			SET first_id = min(first_id, excluded.first_id), last_id = max(last_id, excluded.last_id)`,
-			hour, span[0], span[1]); err != nil {
+		if err := t.widenHour(hour, span[0], span[1]); err != nil {
 			return err
 		}
 	}
