@@ -24,12 +24,13 @@ type ircClient struct {
 	caps   []string
 }
 
-func attach(ctx context.Context, port string, way access) (*ircClient, error) {
+// attach logs in with the wanted caps, and any more that are given.
+func attach(ctx context.Context, port string, way access, caps ...string) (*ircClient, error) {
 	conn, err := dial(ctx, port)
 	if err != nil {
 		return nil, err
 	}
-	c := &ircClient{Conn: conn, reader: bufio.NewReaderSize(conn, 64<<10)}
+	c := &ircClient{Conn: conn, reader: bufio.NewReaderSize(conn, 64<<10), caps: caps}
 	if err := c.logIn(way); err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("attaching: %w", err)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,12 +27,15 @@ func (t *trial) goWide(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = client.Close() }()
-	for _, scenario := range []func(context.Context, *mcpClient) error{t.timeWrites, t.timeLongSearch, t.timeFlood, t.timeHugeChannel, t.timeManyBuffers} {
+	for _, scenario := range []func(context.Context, *mcpClient) error{
+		t.timeWrites, t.timeApproval, t.timeClientWrites, t.timeLongSearch, t.timeFlood, t.timeHugeChannel, t.timeManyBuffers,
+	} {
 		if err := scenario(ctx, client); err != nil {
 			return err
 		}
 	}
-	return nil
+	t.timeChanges(ctx)
+	return t.timeChores(ctx)
 }
 
 func (t *trial) timeStart(ctx context.Context, name string) error {
@@ -66,48 +68,10 @@ func (t *trial) call(tool, variant, shows string, args object) toolRead {
 	return toolRead{tool, variant, with(args, object{"networkId": t.ids.network}), mentions(shows, 1)}
 }
 
-// timeWrites times the tools that change something, or wait for the network.
-func (t *trial) timeWrites(ctx context.Context, client *mcpClient) error {
-	const ok = `"ok":true`
-	said, channel := object{"target": busyChannel, "text": "hello"}, object{"channel": busyChannel}
-	t.timeCalls(ctx, client,
-		t.call("send_message", "", ok, said),
-		t.call("send_action", "", ok, said),
-		t.call("send_notice", "", ok, said),
-		t.call("send_raw", "", "Somebody", object{"line": "WHOIS " + rareNick}),
-		t.call("whois", "", "Somebody", object{"nick": rareNick}),
-		t.call("set_topic", "", ok, with(channel, object{"topic": channelTopic})),
-		t.call("get_mode_list", "", "spam.example", with(channel, object{"letter": "b"})),
-		t.call("set_channel_modes", "", ok, with(channel, object{"changes": []object{{"sign": "+", "letter": "b", "param": "*!*@spam.example"}}})),
-		t.call("set_nick", "", ok, object{"nick": ownNick}),
-		t.call("set_away", "", ok, object{"message": "out"}),
-		t.call("set_nick_note", "", "quiet", object{"nick": rareNick, "note": "quiet"}),
-		t.call("set_relay_bot", "", "relay", object{"nick": "relay", "marked": false}),
-		t.call("find_channels", "among "+number(listedChannels), "#listed", object{"query": "benchmark"}),
-	)
-	inTurn := func(name string, first, second toolRead) {
-		t.timeMedian(ctx, name, timed(func() error {
-			_, err := client.sampler(first)()
-			_, secondErr := client.sampler(second)()
-			return errors.Join(err, secondErr)
-		}))
-	}
-	visited := object{"channel": "#visited"}
-	inTurn("`join_channel` and `part_channel`", t.call("join_channel", "", ok, visited), t.call("part_channel", "", ok, visited))
-	inTurn("`disconnect_network` and `connect_network`", t.call("disconnect_network", "", ok, nil), t.call("connect_network", "", ok, nil))
-	if err := await(ctx, "it to join the channels again", t.network.allJoined); err != nil {
-		return err
-	}
-	halfway := t.ids.oldPage[0].ID
-	return errors.Join(
-		t.timeOnce(ctx, "`mark_read`, all buffers up to an old line", client.sampler(t.call("mark_read", "", ok, object{"upTo": halfway}))),
-		t.timeOnce(ctx, "`mark_read`, all buffers", client.sampler(t.call("mark_read", "", ok, nil))))
-}
-
 // timeLongSearch sees what a search that reads every line does to PONG.
 func (t *trial) timeLongSearch(ctx context.Context, client *mcpClient) error {
 	return t.timeDuring(ctx, "PONG during a search that reads every line", func() error {
-		_, _, err := client.call("search_messages", object{"query": "%^%^%"})
+		_, _, err := client.call("search_messages", object{"query": unindexedQuery})
 		return err
 	}, timed(func() error { return t.network.ping(ctx) }))
 }
@@ -196,11 +160,11 @@ func (t *trial) timeManyBuffers(ctx context.Context, client *mcpClient) error {
 		t.call("recent_messages", "a mistyped target among "+size, quietChannel, object{"target": "#quite"}),
 		toolRead{"catch_up", size, object{}, mentions("friend", 1)})
 	t.timeAttach(ctx, "Attaching a client, "+size)
-	get, err := t.signIn()
+	browser, err := t.signIn()
 	if err != nil {
 		return err
 	}
-	t.timeMedian(ctx, "Page `/settings/history`, "+size, get("/settings/history"))
+	t.timeMedian(ctx, "Page `/settings/history`, "+size, browser.get("/settings/history"))
 	return t.timeOnce(ctx, "`mark_read`, "+size, client.sampler(t.call("mark_read", "", `"ok":true`, nil)))
 }
 

@@ -90,6 +90,9 @@ func (t *trial) timeTools(ctx context.Context, sent int) error {
 		reads = slices.Concat(reads, oddSearches(t.chat, t.ids), otherReads(t.chat, t.ids))
 	}
 	t.timeCalls(ctx, client, slices.DeleteFunc(reads, func(read toolRead) bool { return !tools.offers(read.tool, read.args) })...)
+	if t.wide {
+		t.timeOtherMethods(ctx, client)
+	}
 	return nil
 }
 
@@ -138,7 +141,8 @@ func (t *trial) timeClient(ctx context.Context, sent int) error {
 		})
 	}
 	if t.wide {
-		t.timeExchanges(ctx, client, otherCommands(t.chat)...)
+		t.timeExchanges(ctx, client, otherCommands(t.chat, sent)...)
+		t.timeAttach(ctx, "Attaching a client")
 	}
 	// This adds lines to history, so it comes after every read.
 	if sent == len(t.chat.lines) {

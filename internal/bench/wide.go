@@ -1,20 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 )
 
 // What -wide asks of lurker at both sizes. None of it adds lines to history.
+
+// unindexedQuery has no term in the index, and is in no line.
+const unindexedQuery = ".,:.,:?"
 
 // oddSearches are those that an index is worst at.
 func oddSearches(s *script, ids landmarks) []toolRead {
@@ -31,13 +31,17 @@ func oddSearches(s *script, ids landmarks) []toolRead {
 	lacksCommon := func(i int) bool { return !slices.Contains(strings.Fields(strings.ToLower(s.lines[i].text)), common) }
 	return []toolRead{
 		search("two common words that never meet", object{"query": one + " " + other}, s.anyHits),
+		search("two such words on one network", object{"query": one + " " + other, "networkId": ids.network}, s.anyHits),
 		search("a one-letter prefix", object{"query": letter + "*"}, s.matching(letter, searchLines).checkPage),
 		search("a one-letter prefix in an old date range", with(oldRange, object{"query": letter + "*"}), s.matching(letter, searchLines, old).checkPage),
 		search("five one-letter prefixes", object{"query": "b* d* f* k* v*"}, s.anyHits),
+		search("two prefixes that seldom meet", object{"query": one[:prefixLength] + "* " + other[:prefixLength] + "*"}, s.anyHits),
 		search("a prefix that no word has", object{"query": "zqzq*"}, s.anyHits),
 		search("only -word", object{"query": "-" + common}, anything(lacksCommon)),
 		search("a phrase of common words that is never said", object{"query": `"` + strings.Repeat(s.terms.phrase.text+" "+common+" ", 2) + `"`}, s.anyHits),
-		search("punctuation that is never said", object{"query": "%^%^%"}, s.anyHits),
+		search("the phrase to be or not to be", object{"query": `"to be or not to be"`}, s.anyHits),
+		search("symbols that are never said", object{"query": "%^%^%"}, s.anyHits),
+		search("plain punctuation that is never said", object{"query": unindexedQuery}, s.anyHits),
 		search("CJK", object{"query": "東京"}, s.matching("東京", plantedLines).checkPage),
 		search("word OR word", object{"query": s.terms.rare.text + " OR " + common}, anything()),
 		search("has:link", object{"query": "has:link"}, s.anyHits),
@@ -103,16 +107,38 @@ func otherReads(s *script, ids landmarks) []toolRead {
 	}
 }
 
+// timeOtherMethods times what MCP offers besides calling tools.
+func (t *trial) timeOtherMethods(ctx context.Context, client *mcpClient) {
+	for _, asked := range []struct {
+		method, variant, shows string
+		params                 object
+	}{
+		{"tools/list", "", "recent_messages", object{}},
+		{"resources/list", "", "chat00", object{}},
+		{"resources/read", "", "mimeType", object{"uri": "lurker://buffers/bench/%23chat00"}},
+		{"prompts/get", ", `summarize_channel`", "mimeType", object{"name": "summarize_channel", "arguments": object{"target": busyChannel, "since": t.chat.stamp(-1)}}},
+		{"prompts/get", ", `catch_up`", "#chat", object{"name": "catch_up"}},
+	} {
+		t.timeMedian(ctx, "`"+asked.method+"`"+asked.variant, func() (time.Duration, error) {
+			var result json.RawMessage
+			took, err := client.request(asked.method, asked.params, &result)
+			return took, cmp.Or(err, mentions(asked.shows, 1)(result))
+		})
+	}
+}
+
 // An ircExchange is a command of an attached client, and a command that must be in the answer.
 type ircExchange struct{ name, command, answer string }
 
-func otherCommands(s *script) []ircExchange {
+func otherCommands(s *script, sent int) []ircExchange {
 	old, first := " timestamp="+s.stamp(s.tenth()/2), " timestamp="+s.stamp(-1)
 	history := func(subcommand, rest string) ircExchange {
 		return ircExchange{"`CHATHISTORY " + subcommand + "`", "CHATHISTORY " + subcommand + " " + busyChannel + rest + " 100", "PRIVMSG"}
 	}
 	return []ircExchange{
 		history("BEFORE", old), history("AFTER", old), history("AROUND", old), history("BETWEEN", first+old),
+		{"`CHATHISTORY BEFORE` a recent time", "CHATHISTORY BEFORE " + busyChannel + " timestamp=" + s.stamp(sent-1) + " 100", "PRIVMSG"},
+		{"`SEARCH`, common word after a recent time", "SEARCH text=" + s.terms.common.text + ";after=" + s.stamp(sent-s.tenth()/2), "PRIVMSG"},
 		{"`CHATHISTORY TARGETS`", "CHATHISTORY TARGETS" + first + " timestamp=" + time.Now().UTC().Format(timeLayout) + " 100", "CHATHISTORY"},
 		{"`MARKREAD`", "MARKREAD " + busyChannel, "MARKREAD"},
 		{"`BOUNCER LISTNETWORKS`", "BOUNCER LISTNETWORKS", "BOUNCER"},
@@ -135,7 +161,6 @@ func (t *trial) timeExchanges(ctx context.Context, client *ircClient, exchanges 
 			return err
 		}))
 	}
-	t.timeAttach(ctx, "Attaching a client")
 }
 
 func (t *trial) timeAttach(ctx context.Context, name string) {
@@ -146,57 +171,4 @@ func (t *trial) timeAttach(ctx context.Context, name string) {
 		}
 		return client.Close()
 	}))
-}
-
-func (t *trial) timeCommands(ctx context.Context) {
-	for _, command := range []string{"user list", "network list bench", "token list bench", "token activity bench", "grant list bench",
-		"lockdown show", "retention list bench", "version"} {
-		t.timeMedian(ctx, "`lurker "+strings.TrimSuffix(command, " bench")+"`", timed(func() error {
-			_, err := t.access.run(strings.Fields(command)...)
-			return err
-		}))
-	}
-}
-
-var settingsPages = []string{"networks", "networks/1", "appearance", "notifications", "irc-clients", "encryption", "uproar",
-	"api-tokens", "agents", "authorized-apps", "account", "history", "history/2", "users", "lockdown"}
-
-func (t *trial) timePages(ctx context.Context) error {
-	get, err := t.signIn()
-	if err != nil {
-		return err
-	}
-	t.timeMedian(ctx, "Page `/`", get("/"))
-	for _, name := range settingsPages {
-		t.timeMedian(ctx, "Page `/settings/"+name+"`", get("/settings/"+name))
-	}
-	return nil
-}
-
-// signIn returns a way to fetch pages as the user.
-func (t *trial) signIn() (get func(path string) sampler, err error) {
-	jar, _ := cookiejar.New(nil) // It has no way to fail.
-	browser, site := &http.Client{Jar: jar, Timeout: patience}, "http://"+loopback+":"+t.httpPort
-	arrives := func(path string, response *http.Response) error {
-		if response.StatusCode != http.StatusOK || response.Request.URL.Path != path {
-			return fmt.Errorf("%s at %s", response.Status, response.Request.URL)
-		}
-		_, err := io.Copy(io.Discard, response.Body)
-		return err
-	}
-	response, err := browser.PostForm(site+"/login", url.Values{"name": {"bench"}, "password": {t.password}})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return func(path string) sampler {
-		return timed(func() error {
-			response, err := browser.Get(site + path)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = response.Body.Close() }()
-			return arrives(path, response)
-		})
-	}, arrives("/", response)
 }
