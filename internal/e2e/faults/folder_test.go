@@ -62,12 +62,13 @@ func writeFolder(t *testing.T) (home string) {
 	return home
 }
 
-// rowCounts returns the number of rows in each of the project's own tables.
+// rowCounts returns the number of rows in each of the project's own tables, but for those of work on the index.
 func rowCounts(t *testing.T, dataDir string) map[string]int {
 	counts := map[string]int{}
 	for _, path := range databases {
 		file := filepath.Join(dataDir, path)
-		for _, table := range query[string](t, file, `SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'`) {
+		for _, table := range query[string](t, file, `SELECT name FROM pragma_table_list
+			WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT IN ('unindexed', 'reindex')`) {
 			counts[path+" "+table] = query[int](t, file, `SELECT count(*) FROM `+table)[0]
 		}
 	}

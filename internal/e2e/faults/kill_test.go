@@ -115,7 +115,10 @@ func TestKillDuringAnImport(t *testing.T) {
 	t.Logf("%d kills: %d cut an import short", *kills, cutShort)
 }
 
-const formatQuery = `SELECT max(version_id) FROM goose_db_version`
+const (
+	formatQuery  = `SELECT max(version_id) FROM goose_db_version`
+	indexedQuery = `SELECT count(*) FROM search WHERE search MATCH 'old'`
+)
 
 // writeOldestHistory writes a history in the first format, with numbered lines in #tea.
 func writeOldestHistory(t *testing.T, file string, lines int) {
@@ -133,10 +136,19 @@ func writeOldestHistory(t *testing.T, file string, lines int) {
 	rig.Check(t, err)
 }
 
+// awaitIndexing returns once some of the old lines are in the index.
+func awaitIndexing(t *testing.T, file string) {
+	db := open(t, file)
+	defer db.Close()
+	for count, deadline := 0, time.Now().Add(rig.Patience); count == 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		_ = db.QueryRow(indexedQuery).Scan(&count) // A migration may be in the way.
+	}
+}
+
 func TestKillDuringAMigration(t *testing.T) {
 	t.Parallel()
-	const lines = 10_000
-	var cutShort int
+	const lines = 20_000
+	var cutShort, halfIndexed int
 	inRounds(t, func(t *testing.T) func(string, *rand.Rand) {
 		s := prepare(t, rig.ServerConfig{})
 		file := s.historyFile(1)
@@ -146,6 +158,9 @@ func TestKillDuringAMigration(t *testing.T) {
 			size := int64(len(files(t, filepath.Dir(file))["history.db"]))
 			s.Launch()
 			awaitGrowth(s.Process, file, random.Int64N(size)) // One migration rewrites the whole file.
+			if random.IntN(2) == 0 {
+				awaitIndexing(t, file)
+			}
 			s.Kill()
 
 			left := examine(t, s.DataDir)
@@ -156,12 +171,15 @@ func TestKillDuringAMigration(t *testing.T) {
 			s.Stop()
 			migrated := examine(t, s.DataDir)
 			rig.Equal(t, stored(t, migrated, "old"), lines)
+			rig.Equal(t, query[int](t, migrated, indexedQuery), []int{lines}, "lines in the index")
 			if query[int](t, left, formatQuery)[0] < query[int](t, migrated, formatQuery)[0] {
 				cutShort++
+			} else if query[int](t, left, indexedQuery)[0] < lines {
+				halfIndexed++
 			}
 		}
 	})
-	t.Logf("%d kills: %d cut a migration short", *kills, cutShort)
+	t.Logf("%d kills: %d cut a migration short, and %d the indexing after it", *kills, cutShort, halfIndexed)
 }
 
 func TestKillWhileAFolderIsMade(t *testing.T) {
