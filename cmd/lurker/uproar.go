@@ -2,9 +2,7 @@ package main
 
 import (
 	"errors"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,15 +12,9 @@ import (
 
 // uproarDriver is one for the process, since it counts each bot's requests.
 var (
-	uproarDriver = &uproar.Driver{FakeMinute: uproarMinute()}
+	uproarDriver = new(uproar.Driver)
 	linkUproar   = control.Define("uproar link", uproarDriver.Link)
 )
-
-// uproarMinute lets tests run the clock of the rate limits as fast as their fake server does.
-func uproarMinute() time.Duration {
-	minute, _ := time.ParseDuration(os.Getenv("LURKER_TEST_UPROAR_MINUTE")) // Zero is a real minute.
-	return minute
-}
 
 // noBotURL comes before the errors that would repeat an argument, and with it a token.
 func noBotURL(_ *cobra.Command, args []string) error {

@@ -2,6 +2,7 @@ package uproar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/integrations/uproar/api"
+	"lurker/internal/fault"
 )
 
 func (p place) lacksHistory() bool { return !p.Fetched || !p.Gap.IsZero() }
@@ -24,7 +26,7 @@ func (c *conn) fetchHistory(ctx context.Context, id, before string) error {
 	if p.Fetched {
 		size, pages = 100, 10
 	}
-	since := p.Gap.Add(-c.minute())         // Clocks differ.
+	since := p.Gap.Add(-api.Minute)         // Clocks differ.
 	if p.Fetched && since.Before(p.Found) { // What is older is no news, even if it was left out then.
 		since = p.Found
 	}
@@ -51,7 +53,10 @@ func (c *conn) fetchHistory(ctx context.Context, id, before string) error {
 		p = c.meet(p, m.User)
 	}
 	for _, m := range slices.Backward(messages) {
-		if err := c.store(ctx, p, m, arrival{isHistory: !p.Fetched && m.CreatedAt.Before(p.Found)}); err != nil {
+		how := arrival{isHistory: !p.Fetched && m.CreatedAt.Before(p.Found)}
+		if err := fault.Contain(func() error { return c.store(ctx, p, m, how) }); errors.Is(err, fault.ErrPanicked) {
+			c.markSkipped(p.ID)
+		} else if err != nil {
 			return err
 		}
 	}

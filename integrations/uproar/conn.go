@@ -13,6 +13,7 @@ import (
 	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/integrations/uproar/api"
+	"lurker/internal/fault"
 	"lurker/internal/irctext"
 )
 
@@ -99,9 +100,22 @@ func open(d *Driver, settings link.Settings, host bouncer.IntegrationHost) *conn
 	}
 	c.status.Store(&link.Status{State: link.Connecting, Nick: cmp.Or(c.directory.known.Nick, settings.Nick), Support: support, Caps: caps})
 	c.startRelays(pairs) // First, since they know of the posts whose echo a crash has cut off.
-	c.workers.Go(c.stayConnected)
-	c.workers.Go(c.work)
+	c.start(c.stayConnected)
+	c.start(c.work)
 	return c
+}
+
+// start runs a worker that lasts as long as the link, and runs it anew after a panic.
+func (c *conn) start(worker func()) {
+	run := func() error {
+		worker()
+		return nil
+	}
+	c.workers.Go(func() {
+		for again := true; again; {
+			again = fault.Contain(run) != nil && api.Sleep(c.ctx, api.Minute/30) == nil
+		}
+	})
 }
 
 // Status implements [link.Link].
@@ -131,8 +145,6 @@ func (c *conn) lingering() (context.Context, func()) {
 		cancel()
 	}
 }
-
-func (c *conn) minute() time.Duration { return c.api.Minute }
 
 // inTurn gives the turn back even if work panics.
 func (c *conn) inTurn(work func()) {
@@ -186,29 +198,4 @@ func (c *conn) saveDirectory(ctx context.Context) {
 	if c.directory.isChanged() && c.host.Sync(ctx) == nil {
 		c.save(directoryKey, c.directory.takeChanges())
 	}
-}
-
-// recent is a set of keys, each with a time if it needs one, that forgets the oldest.
-type recent struct{ newer, older map[string]time.Time }
-
-func (r *recent) get(key string) (at time.Time, ok bool) {
-	if at, ok = r.newer[key]; !ok {
-		at, ok = r.older[key]
-	}
-	return at, ok
-}
-
-func (r *recent) has(key string) bool {
-	_, ok := r.get(key)
-	return ok
-}
-
-func (r *recent) add(key string) { r.put(key, time.Time{}) }
-
-func (r *recent) put(key string, at time.Time) {
-	const generation = 16_384 // more rows than history's writer holds back
-	if r.newer == nil || len(r.newer) == generation {
-		r.newer, r.older = map[string]time.Time{}, r.newer
-	}
-	r.newer[key] = at
 }

@@ -30,7 +30,7 @@ func (c *conn) consult(ctx context.Context, name *regexp.Regexp, arguments map[s
 	if !result.IsError {
 		return result.Text(), err
 	} else if strings.Contains(result.Text(), "rate limit") {
-		return "", api.Limited(c.minute())
+		return "", api.Limited(api.Minute)
 	}
 	return "", nil
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"lurker/bouncer"
 	"lurker/bouncer/link"
@@ -20,9 +19,6 @@ const Scheme = "uproar"
 
 // Driver opens Uproar links.
 type Driver struct {
-	// FakeMinute shortens the rate windows, and the intervals that follow from them, for a fake on loopback.
-	FakeMinute time.Duration
-
 	budgets sync.Map // by host, and by host and bot: they outlast a link, and users who link one bot share them
 }
 
@@ -56,11 +52,7 @@ func (d *Driver) Open(settings link.Settings, host link.Host) link.Link {
 }
 
 func (d *Driver) client(bot api.Bot, policy dialer.Dialer) *api.Client {
-	minute := time.Minute
-	if bot.Plain && d.FakeMinute > 0 { // Only loopback may be plain.
-		minute = d.FakeMinute
-	}
-	address, _ := d.budgets.LoadOrStore(bot.Host, api.NewAddressBudget(minute))
-	budgets, _ := d.budgets.LoadOrStore(bot.Host+"/"+bot.ID, api.NewBudgets(minute, address.(*api.Budget)))
+	address, _ := d.budgets.LoadOrStore(bot.Host, api.NewAddressBudget())
+	budgets, _ := d.budgets.LoadOrStore(bot.Host+"/"+bot.ID, api.NewBudgets(address.(*api.Budget)))
 	return &api.Client{Bot: bot, Budgets: budgets.(*api.Budgets), HTTP: policy.HTTPClient()}
 }

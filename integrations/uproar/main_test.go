@@ -37,7 +37,9 @@ func prepareAt(t testing.TB, minute time.Duration, q quirks) *stage {
 		test.Parallel()
 	}
 	s := &stage{fake: newFake(t, minute, q), Bouncer: &rig.Bouncer{Product: rig.New(t)}, t: t}
-	s.Env = append(s.Env, "LURKER_TEST_UPROAR_MINUTE="+minute.String())
+	if minute != time.Minute {
+		s.alter(minute)
+	}
 	s.Run("user", "add", "ada", "--password-stdin")
 	s.Network = s.MCP("ada", "read-write", "--toolset", "uproar", "--writes-per-minute", "1000").On(0)
 	t.Cleanup(func() {
@@ -60,9 +62,11 @@ func (s *stage) boot() *stage {
 
 func boot(t testing.TB, q quirks) *stage { return prepare(t, q).boot() }
 
-func (s *stage) link() {
+func (s *stage) link() { s.linkFor("ada") }
+
+func (s *stage) linkFor(user string) {
 	s.t.Helper()
-	id, err := strconv.ParseInt(s.Pipe(s.botURL(), "uproar", "link", "ada", "up", "--bot-url-stdin"), 10, 64)
+	id, err := strconv.ParseInt(s.Pipe(s.botURL(), "uproar", "link", user, "up", "--bot-url-stdin"), 10, 64)
 	rig.Check(s.t, err)
 	s.Network = s.Caller.On(id)
 }

@@ -99,8 +99,8 @@ func (c *conn) run(j *job) {
 			j.outcome.Err = problem.With("linesSent", j.outcome.LinesSent)
 		}
 	}
+	defer func() { j.told <- j.outcome }()
 	c.host.Emit(&link.Event{Origin: j.origin, Private: true, Outcome: new(j.outcome)})
-	j.told <- j.outcome
 }
 
 // lineStep translates the IRC commands that have a meaning here.

@@ -83,7 +83,7 @@ func (c *conn) oldestFirst(page []api.Event) (created, others []api.Event) {
 	var messages []timed
 	for _, event := range page {
 		if event.Type == "message_create" {
-			messages = append(messages, timed{event, dataOf[api.Message](event).CreatedAt})
+			messages = append(messages, timed{event, dataOf[api.Message](event).CreatedAt.Time})
 		} else {
 			others = append(others, event)
 		}
@@ -118,7 +118,7 @@ func lastWords(changes []api.Event) (kept []api.Event) {
 		}
 		if at, ok := places[about]; !ok {
 			places[about], kept = len(kept), append(kept, event)
-		} else if !dataOf[api.Message](event).EditedAt.Before(dataOf[api.Message](kept[at]).EditedAt) {
+		} else if !dataOf[api.Message](event).EditedAt.Before(dataOf[api.Message](kept[at]).EditedAt.Time) {
 			kept[at] = event
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"lurker/bouncer/link"
 	"lurker/history"
 	"lurker/integrations/uproar/api"
+	"lurker/internal/fault"
 )
 
 // Each event may come twice, from the socket and from a pull, and again after a restart. So every handler
@@ -36,6 +38,22 @@ var (
 func (c *conn) receive(ctx context.Context, event api.Event) error {
 	c.turn.Lock()
 	defer c.turn.Unlock()
+	err := fault.Contain(func() error { return c.dispatch(ctx, event) })
+	if errors.Is(err, fault.ErrPanicked) {
+		c.markSkipped(dataOf[api.Subject](event).ChannelID)
+		return nil
+	}
+	return err
+}
+
+// markSkipped stands in for what has set off a panic. Uproar would bring that again, and keep a new session from getting past it.
+func (c *conn) markSkipped(channel string) {
+	if p, ok := c.directory.place(channel); ok {
+		c.remark(p, history.Create, "A message or a change is missing here, after an internal error")
+	}
+}
+
+func (c *conn) dispatch(ctx context.Context, event api.Event) error {
 	if handle := handlers[event.Type]; handle != nil {
 		return handle(c, ctx, event)
 	} else if directoryEvent.MatchString(event.Type) {
@@ -86,6 +104,9 @@ func (c *conn) store(ctx context.Context, p place, m api.Message, how arrival) e
 	if stored, err := c.host.Stored(p.ID, m.ID); stored != nil || err != nil || c.seen.has(m.ID) {
 		return err
 	}
+	if m.CreatedAt.IsZero() {
+		m.CreatedAt.Time = time.Now()
+	}
 	if how.post == nil && !how.isHistory {
 		how.post = c.settle(p, m)
 	}
@@ -94,7 +115,7 @@ func (c *conn) store(ctx context.Context, p place, m api.Message, how arrival) e
 		return nil
 	}
 	if !m.EditedAt.IsZero() {
-		c.edited.put(m.ID, m.EditedAt)
+		c.edited.put(m.ID, m.EditedAt.Time)
 	}
 	row := c.rowOf(p, m, how.post)
 	if !expiry.IsZero() {
@@ -129,7 +150,7 @@ func (c *conn) onEdit(ctx context.Context, event api.Event) error {
 	if last, _ := c.edited.get(m.ID); m.EditedAt.Before(last) && !m.EditedAt.IsZero() { // The socket and a pull overtake each other.
 		return nil
 	}
-	c.edited.put(m.ID, m.EditedAt)
+	c.edited.put(m.ID, m.EditedAt.Time)
 	p, row, err := c.stored(ctx, m.ChannelID, m.ID)
 	if text := c.textOf(m); row != nil && row.Text != text {
 		c.host.Emit(&link.Event{Revisions: []*history.Revision{{Of: row, Text: text}}, Line: c.noticeAbout(p, row, "[edited] "+text)})

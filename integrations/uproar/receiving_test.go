@@ -267,3 +267,17 @@ func TestDMExpiresThoughItsTimerWasOutOfReach(t *testing.T) {
 	s.Start()
 	rig.Becomes(t, func() []string { return s.Search("this") }, []string{"this stays"})
 }
+
+func TestAnOddTimeCostsNoMessage(t *testing.T) {
+	s := boot(t, quirks{})
+	dm := s.addChannel(&channel{peer: s.alice, timer: time.Hour})
+	var want []string
+	for _, odd := range []string{"", "2024-03-01 12:00:00", "0001-01-02T00:00:00Z", "9999-12-31T23:59:59-23:00"} {
+		s.say(s.alice, dm, "at "+odd+".", "created_at", odd, "edited_at", odd)
+		want = append(want, "alice at "+odd+".")
+	}
+	s.awaitSaid("alice", want...)
+	for _, row := range s.History("alice").Array() {
+		rig.Equal(t, time.Since(row.Get("time").Time()).Abs() < time.Hour, true, row.Raw)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"lurker/integrations/uproar/api"
 	"lurker/internal/fault"
 	"lurker/internal/irctext"
+	"lurker/internal/words"
 )
 
 // relayLabel marks the rows that a relay has written, which no relay carries further.
@@ -73,14 +74,14 @@ type lane struct {
 
 func (c *conn) startRelays(pairs []Pair) {
 	// At most 22 in any minute, which leaves 8 of the 30 writes to the user.
-	pace := rate.NewLimiter(rate.Every(c.minute()/18), 4)
+	pace := rate.NewLimiter(rate.Every(api.Minute/18), 4)
 	c.turn.Lock() // The first lanes may post while the last resume.
 	defer c.turn.Unlock()
 	for _, pair := range pairs {
 		r := &relay{conn: c, Pair: pair, caller: c.host.Caller(relayLabel), pace: pace, carried: map[string]time.Time{}}
 		for _, l := range []*lane{r.toUproar(), r.toIRC()} {
 			l.resume()
-			c.workers.Go(l.run)
+			c.start(l.run)
 		}
 	}
 }
@@ -103,9 +104,9 @@ func (l *lane) saveProgress() { l.save(l.progressKey(l.side), l.Progress) }
 
 func (l *lane) run() {
 	for l.ctx.Err() == nil {
-		err := fault.Contain(l.follow)
+		err := l.follow()
 		l.host.Log().Debug("a relay waits", "to", l.side, "error", err)
-		_ = api.Sleep(l.ctx, l.minute()/30)
+		_ = api.Sleep(l.ctx, api.Minute/30)
 	}
 }
 
@@ -152,7 +153,13 @@ func (l *lane) carry() error {
 	if len(rows) == 0 {
 		return err
 	}
-	before, next := l.After, l.pack(rows)
+	next, err := l.packSome(rows)
+	if err != nil {
+		l.After = rows[0].ID
+		l.drop(1, err.Error())
+		return nil
+	}
+	before := l.After
 	l.After, l.Underway = rows[next.Rows-1].ID, next
 	l.saveProgress()
 	done := true // A panic leaves the parcel's fate unknown.
@@ -173,6 +180,18 @@ func (l *lane) carry() error {
 		l.saveProgress()
 	}
 	return nil
+}
+
+// packSome fails only if the first row sets off a panic, which it would do at every attempt.
+func (l *lane) packSome(rows []*history.Message) (next parcel, err error) {
+	err = fault.Contain(func() error {
+		next = l.pack(rows)
+		return nil
+	})
+	if err != nil && len(rows) > 1 {
+		return l.packSome(rows[:1])
+	}
+	return next, err
 }
 
 // pending returns the next rows to carry, after dropping those before them that may not be.
@@ -221,7 +240,7 @@ func (l *lane) objection(row *history.Message) string {
 	switch {
 	case row.Is(history.Encrypted|history.Unencrypted) || l.caller.IsEncrypted(l.Network, l.Channel):
 		return "the IRC channel is encrypted"
-	case time.Since(row.Time) > 10*l.minute():
+	case time.Since(row.Time) > 10*api.Minute:
 		return "over 10 minutes late"
 	case l.isEcho(row):
 		return "another relay has repeated what this one carried"
@@ -242,14 +261,14 @@ func (r *relay) isEcho(row *history.Message) bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return strings.Count(speakers.FindString(first), "> ") > 1 && time.Since(r.carried[bare(first)]) < 10*r.minute()
+	return strings.Count(speakers.FindString(first), "> ") > 1 && time.Since(r.carried[bare(first)]) < 10*api.Minute
 }
 
 func (r *relay) note(rows []*history.Message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for text, at := range r.carried {
-		if time.Since(at) > 10*r.minute() {
+		if time.Since(at) > 10*api.Minute {
 			delete(r.carried, text)
 		}
 	}
@@ -268,13 +287,6 @@ func (l *lane) drop(count int, reason string) {
 	if p, ok := l.directory.place(l.UproarID); ok && reason != l.reported {
 		l.reported = reason
 		l.remark(p, history.Create, fmt.Sprintf("The relay with %s has not delivered %s to %s: %s. Settings counts any more.",
-			l.Channel, plural(count, "message"), l.side, reason))
+			l.Channel, words.Count(count, "message"), l.side, reason))
 	}
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(count, " ", noun, "s")
 }

@@ -23,12 +23,9 @@ func (c *conn) row(p place, kind history.Type, text string) *history.Message {
 // rowOf turns a message into a row. If it is from a post of ours, that knows better who has spoken, and how.
 func (c *conn) rowOf(p place, m api.Message, from *post) *history.Message {
 	row := c.row(p, history.Privmsg, c.textOf(m))
-	row.MsgID, row.ReplyTo, row.Nick, row.Userhost = m.ID, m.ReplyTo, nickOf(m.User), userhostOf(m.User)
+	row.Time, row.MsgID, row.ReplyTo, row.Nick, row.Userhost = m.CreatedAt.Time, m.ID, m.ReplyTo, nickOf(m.User), userhostOf(m.User)
 	if p.Masked {
 		row.Nick = shownName(m.User)
-	}
-	if !m.CreatedAt.IsZero() {
-		row.Time = m.CreatedAt
 	}
 	if m.Type != "" {
 		row.Type, row.Text = history.Notice, strings.TrimSpace("["+word(m.Type)+"] "+row.Text)

@@ -79,7 +79,7 @@ func (c *conn) say(j *job, next post, content string) error {
 			return err
 		}
 		j.outcome.LinesSent++
-		content, next.ReplyTo, j.deadline = rest, "", time.Now().Add(c.minute()+patience)
+		content, next.ReplyTo, j.deadline = rest, "", time.Now().Add(api.Minute+patience)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (c *conn) noteStanding(err error) {
 // budget of its own, and does nothing in a channel that the bot cannot see.
 func (c *conn) checkStanding(ctx context.Context) error {
 	const nowhere = "00000000-0000-0000-0000-000000000000"
-	for api.Sleep(ctx, c.minute()) == nil {
+	for api.Sleep(ctx, api.Minute) == nil {
 		c.noteStanding(c.api.Execute(ctx, api.Action{Action: "typing", ChannelID: nowhere}, nil))
 	}
 	return ctx.Err()
@@ -41,10 +41,10 @@ func (c *conn) stayConnected() {
 		}
 		switch failure := api.Failure(err); {
 		case failure.IsRevoked():
-			pause = 15 * c.minute()
+			pause = 15 * api.Minute
 		case failure.IsPaused():
-			pause = c.minute()
-			c.directory.markGap(c.cursor.At.Add(-2 * c.minute())) // A paused bot gets no events, and checkStanding may be late.
+			pause = api.Minute
+			c.directory.markGap(c.cursor.At.Add(-2 * api.Minute)) // A paused bot gets no events, and checkStanding may be late.
 		default:
 			pause = c.backoff(pause, began)
 		}
@@ -54,10 +54,10 @@ func (c *conn) stayConnected() {
 
 // backoff doubles a pause, unless the attempt after it has lasted.
 func (c *conn) backoff(pause time.Duration, began time.Time) time.Duration {
-	if time.Since(began) > c.minute() {
+	if time.Since(began) > api.Minute {
 		pause = 0
 	}
-	return min(max(2*pause, c.minute()/30), c.minute())
+	return min(max(2*pause, api.Minute/30), api.Minute)
 }
 
 // session follows Uproar's events until it cannot be reached.
@@ -120,7 +120,7 @@ func (c *conn) prepare(ctx context.Context) error {
 		if err := c.startCursor(ctx); err != nil {
 			return err
 		}
-	} else if time.Since(c.cursor.At) > 60*c.minute() { // How long Uproar keeps events is not documented.
+	} else if time.Since(c.cursor.At) > 60*api.Minute { // How long Uproar keeps events is not documented.
 		c.directory.markGap(c.cursor.At)
 	}
 	if len(c.Tools()) == 0 {
@@ -136,11 +136,11 @@ func (c *conn) prepare(ctx context.Context) error {
 // follow takes in events until the socket closes or the time is up. Without a socket it polls. With one it
 // pulls now and then, since only that moves the cursor and brings every type of event.
 func (c *conn) follow(ctx context.Context, events <-chan api.Event, timeUp <-chan time.Time) error {
-	poll := c.minute() / 20
+	poll := api.Minute / 20
 	next := time.NewTimer(poll) // The first comes soon: nothing tells when a subscription has taken hold.
 	defer next.Stop()
 	if events != nil {
-		poll = c.minute() / 2
+		poll = api.Minute / 2
 	}
 	for {
 		var err error

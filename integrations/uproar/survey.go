@@ -24,19 +24,19 @@ func (c *conn) doChores(ctx context.Context) error {
 	surveyed, catalogued := time.Now(), time.Time{}
 	failed := map[string]time.Time{}
 	for ctx.Err() == nil {
-		if time.Since(catalogued) > 60*c.minute() || len(c.Tools()) == 0 && time.Since(catalogued) > c.minute() {
+		if time.Since(catalogued) > 60*api.Minute || len(c.Tools()) == 0 && time.Since(catalogued) > api.Minute {
 			catalogued = time.Now()
 			c.fetchCatalogue(ctx)
 			c.findDMs(ctx)
 		}
 		const mostAwaited = 20 // Polling never leaves the whole budget free.
-		if c.api.Read.Delay(min(c.directory.surveyCost(), mostAwaited)+spareReads) == 0 && (c.stale.take() || time.Since(surveyed) > 10*c.minute()) {
+		if c.api.Read.Delay(min(c.directory.surveyCost(), mostAwaited)+spareReads) == 0 && (c.stale.take() || time.Since(surveyed) > 10*api.Minute) {
 			surveyed = time.Now()
 			if err := c.survey(ctx); err != nil {
 				c.host.Log().Debug("could not list Uproar's servers", "error", err)
 			}
 		}
-		for _, p := range c.directory.places(func(p place) bool { return p.lacksHistory() && time.Since(failed[p.ID]) > c.minute() }) {
+		for _, p := range c.directory.places(func(p place) bool { return p.lacksHistory() && time.Since(failed[p.ID]) > api.Minute }) {
 			if c.api.Read.Delay(1+spareReads) > 0 {
 				break
 			}
@@ -49,7 +49,7 @@ func (c *conn) doChores(ctx context.Context) error {
 		c.retryTimer(ctx)
 		c.expireUntimed(ctx)
 		c.saveDirectory(ctx)
-		_ = api.Sleep(ctx, c.minute()/12)
+		_ = api.Sleep(ctx, api.Minute/12)
 	}
 	return ctx.Err()
 }

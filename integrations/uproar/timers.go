@@ -41,10 +41,10 @@ func (u untimed) dueBy(timer time.Duration) time.Time {
 // expiry returns when a message disappears, or the zero time.
 func (c *conn) expiry(ctx context.Context, p place, m api.Message, isHistory bool) time.Time {
 	const mostUntimed = 1000
-	if at, err := time.Parse(time.RFC3339, m.ExpiresAt); err == nil || p.Server != "" {
-		return at
+	if !m.ExpiresAt.IsZero() || p.Server != "" {
+		return m.ExpiresAt.Time
 	}
-	message := untimed{Channel: p.ID, ID: m.ID, Created: m.CreatedAt}
+	message := untimed{Channel: p.ID, ID: m.ID, Created: m.CreatedAt.Time}
 	if isHistory {
 		message.Shown = time.Now()
 	}
@@ -67,10 +67,10 @@ func (c *conn) askTimer(ctx context.Context, dm string) (string, error) {
 
 func (c *conn) noteTimer(dm, answer string, err error) {
 	if err != nil { // Messages must not keep waiting for a server that hangs.
-		c.timers[dm] = timerCheck{next: time.Now().Add(c.minute())}
+		c.timers[dm] = timerCheck{next: time.Now().Add(api.Minute)}
 		return
 	}
-	c.timers[dm] = timerCheck{next: time.Now().Add(c.minute() / 60), told: true}
+	c.timers[dm] = timerCheck{next: time.Now().Add(api.Minute / 60), told: true}
 	if field := timerField.FindStringSubmatch(answer); field != nil {
 		c.changePlace(dm, func(p *place) { p.Timer, _ = time.ParseDuration(field[1] + "s") })
 	}

@@ -7,11 +7,13 @@ import (
 	"time"
 )
 
+// Minute is the window of Uproar's rate limits, and the unit of the intervals that follow from them.
+const Minute = time.Minute
+
 // Budget is one of Uproar's rate limits. How Uproar counts is not documented, so it keeps to the strictest
 // reading: no more than the limit in any window, and a request counts from its start until a window after its end.
 type Budget struct {
-	limit  int
-	window time.Duration
+	limit int
 
 	mu       sync.Mutex
 	underWay int
@@ -19,8 +21,7 @@ type Budget struct {
 	blocked  time.Time   // until when Uproar has told us to wait
 }
 
-// NewBudget returns a budget of so many requests a minute.
-func NewBudget(limit int, minute time.Duration) *Budget { return &Budget{limit: limit, window: minute} }
+func newBudget(limit int) *Budget { return &Budget{limit: limit} }
 
 // Delay returns how long it is until there is room for count more requests.
 func (b *Budget) Delay(count int) time.Duration {
@@ -30,13 +31,13 @@ func (b *Budget) Delay(count int) time.Duration {
 }
 
 func (b *Budget) delay(count int) time.Duration {
-	b.spent = slices.DeleteFunc(b.spent, func(at time.Time) bool { return time.Since(at) >= b.window })
+	b.spent = slices.DeleteFunc(b.spent, func(at time.Time) bool { return time.Since(at) >= Minute })
 	delay := max(0, time.Until(b.blocked))
 	switch excess := len(b.spent) + b.underWay + min(count, b.limit) - b.limit; {
 	case excess > len(b.spent):
-		return max(delay, b.window)
+		return max(delay, Minute)
 	case excess > 0:
-		return max(delay, b.window-time.Since(b.spent[excess-1]))
+		return max(delay, Minute-time.Since(b.spent[excess-1]))
 	}
 	return delay
 }
@@ -86,19 +87,15 @@ func (b *Budget) block(wait time.Duration) {
 type Budgets struct {
 	Write, Edit, Typing, Read, MCP *Budget
 	Address                        *Budget // shared by all bots on this machine
-	Minute                         time.Duration
 }
 
 // NewBudgets returns the documented limits.
-func NewBudgets(minute time.Duration, address *Budget) *Budgets {
-	return &Budgets{
-		Write: NewBudget(30, minute), Edit: NewBudget(90, minute), Typing: NewBudget(120, minute),
-		Read: NewBudget(60, minute), MCP: NewBudget(120, minute), Address: address, Minute: minute,
-	}
+func NewBudgets(address *Budget) *Budgets {
+	return &Budgets{Write: newBudget(30), Edit: newBudget(90), Typing: newBudget(120), Read: newBudget(60), MCP: newBudget(120), Address: address}
 }
 
 // NewAddressBudget returns the limit on all requests from one address.
-func NewAddressBudget(minute time.Duration) *Budget { return NewBudget(300, minute) }
+func NewAddressBudget() *Budget { return newBudget(300) }
 
 // Sleep waits for a time, or until ctx ends.
 func Sleep(ctx context.Context, duration time.Duration) error {

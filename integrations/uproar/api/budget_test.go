@@ -18,7 +18,7 @@ func TestBudgetHoldsInEveryWindowHoweverLateRequestsArrive(t *testing.T) {
 		seconds := rapid.SliceOfN(rapid.SliceOfN(rapid.IntRange(0, 70), 3, 3), 1, 40).Draw(r, "start, way there and way back")
 		var arrivals []time.Time
 		synctest.Test(t, func(t *testing.T) {
-			budget := NewBudget(limit, time.Minute)
+			budget := newBudget(limit)
 			var mu sync.Mutex
 			var requests sync.WaitGroup
 			for _, times := range seconds {
@@ -55,7 +55,7 @@ func TestRefusalHoldsBackOnlyWhatItIsAbout(t *testing.T) {
 		`{"error":"slowmode active","retry_after":5}`:      {},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c := &Client{Budgets: NewBudgets(time.Minute, NewAddressBudget(time.Minute))}
+			c := &Client{Budgets: NewBudgets(NewAddressBudget())}
 			rig.Equal(t, c.heed(refusal(429, nil, body), c.Write).RetryAfter > 0, true, body)
 			rig.Equal(t, [3]time.Duration{c.Write.Delay(1), c.Read.Delay(1), c.Address.Delay(1)}, want, body)
 		})

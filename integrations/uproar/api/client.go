@@ -90,9 +90,9 @@ func (c *Client) heed(e *Error, budget *Budget) *Error {
 	switch {
 	case !e.IsLimit():
 	case e.isSlowmode(): // It binds one channel alone.
-		e.RetryAfter = max(e.RetryAfter, c.Minute/60)
+		e.RetryAfter = max(e.RetryAfter, Minute/60)
 	case e.RetryAfter <= 0: // Only the limit for the address names no time.
-		e.RetryAfter = c.Minute
+		e.RetryAfter = Minute
 		c.Address.block(e.RetryAfter)
 	default:
 		budget.block(e.RetryAfter)

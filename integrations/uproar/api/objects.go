@@ -3,6 +3,8 @@ package api
 import (
 	"encoding/json"
 	"time"
+
+	"lurker/bouncer/link"
 )
 
 // Server is a community.
@@ -34,15 +36,15 @@ type User struct {
 // Message is what somebody has posted.
 type Message struct {
 	User
-	ID        string    `json:"id"`
-	ChannelID string    `json:"channel_id"`
-	ServerID  string    `json:"server_id"`
-	Type      string    `json:"type"` // set for what Uproar says itself
-	Content   string    `json:"content"`
-	CreatedAt time.Time `json:"created_at"`
-	EditedAt  time.Time `json:"edited_at"`
-	ExpiresAt string    `json:"expires_at"`
-	ReplyTo   string    `json:"reply_to"`
+	ID        string `json:"id"`
+	ChannelID string `json:"channel_id"`
+	ServerID  string `json:"server_id"`
+	Type      string `json:"type"` // set for what Uproar says itself
+	Content   string `json:"content"`
+	CreatedAt Time   `json:"created_at"`
+	EditedAt  Time   `json:"edited_at"`
+	ExpiresAt Time   `json:"expires_at"`
+	ReplyTo   string `json:"reply_to"`
 
 	Mentions         List[User]       `json:"mentions"`
 	MentionsEveryone bool             `json:"mentions_everyone"`
@@ -71,6 +73,17 @@ type Embed struct {
 	Footer struct {
 		Text string `json:"text"`
 	} `json:"footer"`
+}
+
+// Time is zero where Uproar names none, or none that can be stored.
+type Time struct{ time.Time }
+
+// UnmarshalJSON never fails, which would cost the fields that follow.
+func (t *Time) UnmarshalJSON(raw []byte) error {
+	if t.Time.UnmarshalJSON(raw) != nil || !link.IsWritable(t.Time) {
+		*t = Time{}
+	}
+	return nil
 }
 
 // List is an array that may also come as a string of JSON.

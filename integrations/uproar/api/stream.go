@@ -22,10 +22,9 @@ type Stream struct {
 	UserID string
 	// Events is closed when the socket is.
 	Events <-chan Event
-	Close  func()
 }
 
-// Stream opens the WebSocket, asks for some types of events, and waits until Uproar is ready.
+// Stream opens the WebSocket, asks for some types of events, and waits until Uproar is ready. It closes with ctx.
 func (c *Client) Stream(ctx context.Context, types []string) (*Stream, error) {
 	if err := c.Address.begin(ctx, 0, time.Time{}); err != nil {
 		return nil, err
@@ -63,29 +62,30 @@ func (c *Client) Stream(ctx context.Context, types []string) (*Stream, error) {
 
 	ctx, stop := context.WithCancel(ctx)
 	events := make(chan Event, 1024)
-	go func() {
-		defer close(events)
-		defer socket.CloseNow() //nolint:errcheck // It is broken or unwanted by now.
+	untilStopped := func(work func() error) {
 		defer stop()
-		for {
-			var event Event
-			if fault.Contain(func() (err error) {
-				event, err = c.next(ctx, socket)
-				return err
-			}) != nil {
-				return
-			}
-			select {
-			case events <- event:
-			case <-ctx.Done():
-			}
+		_ = fault.Contain(work) // Whatever has ended the socket, a pull fills the gap.
+	}
+	go untilStopped(func() error { return c.forward(ctx, socket, events) })
+	go untilStopped(func() error { return watch(ctx, socket) })
+	return &Stream{UserID: ready.UserID, Events: events}, nil
+}
+
+// forward hands on the socket's events until it breaks, or ctx ends.
+func (c *Client) forward(ctx context.Context, socket *websocket.Conn, events chan<- Event) error {
+	defer close(events)
+	defer socket.CloseNow() //nolint:errcheck // It is broken or unwanted by now.
+	for {
+		event, err := c.next(ctx, socket)
+		if err != nil {
+			return err
 		}
-	}()
-	go func() {
-		defer stop()
-		c.watch(ctx, socket)
-	}()
-	return &Stream{UserID: ready.UserID, Events: events, Close: stop}, nil
+		select {
+		case events <- event:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 // next reads a frame. One that is no event gives an event without a type.
@@ -98,12 +98,11 @@ func (c *Client) next(ctx context.Context, socket *websocket.Conn) (event Event,
 }
 
 // watch pings until the socket stops answering.
-func (c *Client) watch(ctx context.Context, socket *websocket.Conn) {
-	for Sleep(ctx, c.Minute/2) == nil {
+func watch(ctx context.Context, socket *websocket.Conn) (err error) {
+	for err == nil && Sleep(ctx, Minute/2) == nil {
 		ping, cancel := context.WithTimeout(ctx, timeout)
-		err := socket.Ping(ping)
-		if cancel(); err != nil {
-			return
-		}
+		err = socket.Ping(ping)
+		cancel()
 	}
+	return err
 }
