@@ -77,8 +77,7 @@ func (p petition) reply(answer url.Values) string {
 // authorize asks for consent. Anybody can register an address, so only a click ever leads to one.
 func (s *Server) authorize(r *webui.Request) error {
 	// Browsers hold form-action against every redirect that follows the form, the app's own included.
-	policy, _, _ := strings.Cut(webui.ContentPolicy(""), "; form-action")
-	r.Writer.Header().Set("Content-Security-Policy", policy)
+	r.Writer.Header().Set("Content-Security-Policy", webui.ContentPolicy)
 
 	p, err := s.readPetition(r.Request)
 	if err != nil {

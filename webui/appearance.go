@@ -19,12 +19,14 @@ type option struct {
 	choices     []Choice // the first is the default
 }
 
+var presenceOption = option{"presence", "Joins and parts", []Choice{{"fold", "Fold them"}, {"show", "Show each"}, {"hide", "Hide them"}}}
+
 var options = []option{
 	{"theme", "Theme", []Choice{{"auto", "As the device"}, {"light", "Light"}, {"dark", "Dark"}}},
 	{"size", "Text size", []Choice{{"medium", "Medium"}, {"small", "Small"}, {"large", "Large"}}},
 	{"font", "Font of messages", []Choice{{"sans", "Proportional"}, {"mono", "Monospaced"}}},
 	{"clock", "Clock", []Choice{{"h23", "24 hours"}, {"h12", "12 hours"}}},
-	{"presence", "Joins and parts", []Choice{{"fold", "Fold them"}, {"show", "Show each"}, {"hide", "Hide them"}}},
+	presenceOption,
 	{"typing", "Typing notices", []Choice{{"on", "Send them"}, {"off", "Send none"}}},
 }
 
@@ -42,7 +44,7 @@ func (o option) of(c *bouncer.Caller) string {
 }
 
 func shownTypes(c *bouncer.Caller) history.Types {
-	if c.Account().Preferences.Browser["presence"] == "hide" {
+	if presenceOption.of(c) == "hide" {
 		return history.AnyType &^ history.Presence
 	}
 	return history.AnyType

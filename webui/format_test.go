@@ -53,6 +53,7 @@ func TestReadAddress(t *testing.T) {
 		"irc://irc.example.org:+6697/tea":  {"ircs://irc.example.org:6697", "#tea", "example"},
 		"IRCS://irc.example.org/%23%23tea": {"ircs://irc.example.org", "##tea", "example"},
 		"ircs://[::1]:7000/":               {"ircs://[::1]:7000", "", "irc"},
+		"irc://localhost/#100%":            {"irc://localhost", "#100%", "localhost"},
 		"irc://localhost/#tea":             {"irc://localhost", "#tea", "localhost"},
 	} {
 		address, channel := readAddress(text)
@@ -60,4 +61,17 @@ func TestReadAddress(t *testing.T) {
 		rig.Check(t, err)
 		rig.Equal(t, [3]string{address, channel, nameFor(parsed)}, want)
 	}
+}
+
+func FuzzReadAddress(f *testing.F) {
+	for _, seed := range []string{"irc.example.org:+6697/%23tea", "irc://[::1]:6667/#100%", "://", "a..b/&"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		address, channel := readAddress(text)
+		rig.Equal(t, channel == "" || irctext.DefaultSupport.IsChannel(channel), true, channel)
+		if parsed, err := url.Parse(address); err == nil {
+			rig.Contains(t, parsed.Hostname()+" irc", nameFor(parsed))
+		}
+	})
 }

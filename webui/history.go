@@ -76,13 +76,6 @@ var unfitForFile = regexp.MustCompile(`[^\pL\pN#_.-]+`)
 
 func bufferHistoryURL(id int64) string { return fmt.Sprint(historyPath, "/", id) }
 
-func historyLabel(buffer *history.Buffer) string {
-	if buffer.Kind == history.Server {
-		return "Server"
-	}
-	return buffer.Name
-}
-
 // namedBuffer returns the request's buffer, and its name behind that of its network.
 func namedBuffer(r *Request) (*history.Buffer, string, error) {
 	buffer, err := r.Caller.Buffer(r.ID("buffer"))
@@ -90,7 +83,7 @@ func namedBuffer(r *Request) (*history.Buffer, string, error) {
 		return nil, "", err
 	}
 	network, err := r.Caller.Network(buffer.NetworkID)
-	return buffer, network.Name + " " + historyLabel(buffer), err
+	return buffer, network.Name + " " + bufferTitle(buffer.Name), err
 }
 
 // keep sets the form's age as a rule, or removes the rule if it is blank.

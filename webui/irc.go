@@ -47,7 +47,7 @@ func saveAutoAway(r *Request) (string, error) {
 	if err != nil {
 		return "", fault.Invalid("the delay must be a whole number of minutes")
 	}
-	away := accounts.AutoAway{Message: strings.TrimSpace(r.PostFormValue("message")), After: time.Duration(minutes) * time.Minute}
+	away := accounts.AutoAway{Message: r.Text("message"), After: time.Duration(minutes) * time.Minute}
 	if away.Message == "" {
 		return "Auto-away is off.", r.Caller.SetAutoAway(away)
 	}

@@ -161,3 +161,29 @@ func TestEncryptedChannel(t *testing.T) {
 	page.enter("/e2e off")
 	page.AwaitGone("#locked")
 }
+
+func TestAPageBehindANetsplitStaysSmall(t *testing.T) {
+	t.Parallel()
+	irc := rig.NewServer(t, rig.ServerConfig{Caps: modernCaps})
+	b := rig.Boot(t, irc.URL)
+	lines := []string{":otto PRIVMSG #tea :calm"}
+	for i := range 1500 {
+		lines = append(lines, fmt.Sprintf(":m%d!u@h JOIN #tea", i))
+	}
+	irc.Send(append(lines, ":otto PRIVMSG #tea :busy")...)
+	b.AwaitText("#tea", "busy")
+	page := openChat(t, b)
+	page.awaitSaid("calm")
+	rig.Equal(t, page.Eval(`document.querySelectorAll(".row").length < 100`).Bool(), true, "few rows")
+	page.ClickText("1500 joined")
+	page.ClickText("1420 more")
+	page.AwaitTextIn(".target", "m40 joined")
+	page.awaitInView(".target")
+	page.AwaitText("1380 more")
+
+	settings := page.Tab(b.URL + "/settings/appearance")
+	settings.Choose("[name=presence]", "show")
+	settings.ClickText("Save")
+	page.AwaitJS(`document.documentElement.dataset.presence === "show" && document.querySelector(".target") !== null`)
+	rig.Equal(t, page.Eval(`document.querySelectorAll(".row").length <= 400 && !document.querySelector("[data-omitted]")`).Bool(), true, "each row, a page at a time")
+}

@@ -2,6 +2,7 @@ package webui_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +11,8 @@ import (
 	"lurker/internal/rig/browser"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+// A tab keeps a core busy. More of them at once finish no sooner, and bring each step near its time limit.
+func TestMain(m *testing.M) { rig.MainWith(m, runtime.NumCPU()+1) }
 
 const modernCaps = "server-time message-tags echo-message batch labeled-response"
 

@@ -113,7 +113,10 @@ func readAddress(text string) (address, channel string) {
 	if strings.Contains(host, ":+") {
 		scheme, host = "ircs", strings.Replace(host, ":+", ":", 1)
 	}
-	if channel, _ = url.PathUnescape(channel); channel != "" && !strings.ContainsAny(channel[:1], "#&") {
+	if unescaped, err := url.PathUnescape(channel); err == nil { // Otherwise the % is part of the name.
+		channel = unescaped
+	}
+	if channel != "" && !strings.ContainsAny(channel[:1], "#&") {
 		channel = "#" + channel
 	}
 	return strings.ToLower(scheme) + "://" + host, channel

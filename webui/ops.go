@@ -15,12 +15,6 @@ import (
 	"lurker/internal/irctext"
 )
 
-const (
-	pageSize = 100
-	// The page that opens a buffer need only fill the screen.
-	newestPageSize = 50
-)
-
 // ops are what a tab can call.
 var ops = map[string]func(*socket, context.Context, args) (any, error){
 	"ping":     func(*socket, context.Context, args) (any, error) { return nil, nil },
@@ -80,30 +74,6 @@ func (s *socket) view(_ context.Context, a args) (any, error) {
 	buffer, _ := s.caller.Buffer(a.id("buffer"))
 	s.viewing.Store(cmp.Or(buffer, new(history.Buffer)))
 	return nil, nil
-}
-
-type pageView struct {
-	Rows     string `json:"rows"`
-	HasOlder bool   `json:"hasOlder"`
-	HasNewer bool   `json:"hasNewer"`
-}
-
-func (s *socket) page(ctx context.Context, a args) (any, error) {
-	buffer, err := s.caller.Buffer(a.id("buffer"))
-	if err != nil {
-		return nil, err
-	}
-	window := history.Window{Before: a.id("before"), After: a.id("after"), Around: a.id("around"), Forward: a["after"] != "",
-		Limit: pageSize, Types: shownTypes(s.caller), Hide: history.Ignored, Counted: history.AnyType &^ history.Presence}
-	if window.Before == 0 && window.After == 0 && window.Around == 0 {
-		window.Limit = newestPageSize
-	}
-	page, err := s.caller.Page(buffer, window)
-	if err != nil {
-		return nil, err
-	}
-	html, err := render(ctx, rows(s.caller, page.Messages))
-	return pageView{html, page.HasOlder, page.HasNewer}, err
 }
 
 type channelView struct {

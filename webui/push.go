@@ -69,13 +69,18 @@ func (s *Server) startNotifying(c *bouncer.Caller) error {
 		s.notifiers.Delete(session)
 		return err
 	}
-	go func() {
-		_ = fault.Contain(func() error { return s.notify(c, events) }) // However it ends, it starts again.
+	restart := func() { // A flood, a pause or a panic ends a subscription too.
 		events.Close()
 		s.notifiers.Delete(session)
-		if target, _ := c.PushTarget(); target != nil { // A flood or a pause ends a subscription too.
+		if target, _ := c.PushTarget(); target != nil {
 			_ = s.startNotifying(c)
 		}
+	}
+	go func() {
+		_ = fault.Contain(func() error {
+			defer restart()
+			return s.notify(c, events)
+		})
 	}()
 	return nil
 }

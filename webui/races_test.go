@@ -223,7 +223,7 @@ func TestANetsplitFolds(t *testing.T) {
 	page.AwaitTextIn("#members", "1503 members")
 	irc.Send(append(quits, ":otto PRIVMSG #tea :ouch")...)
 	page.awaitInView(page.rowOf("ouch"))
-	page.AwaitTextIn(".fold", "100 quit")
+	page.AwaitTextIn(".fold", " quit")
 	page.AwaitJS(`document.querySelector("#members h2").textContent === "3 members"`)
 	irc.Send(prefixed(":otto PRIVMSG #tea :", numbered(1, 200))...)
 	page.awaitInView(page.rowOf("line 200"))

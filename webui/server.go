@@ -19,11 +19,9 @@ import (
 
 const maxForm = 1 << 20
 
-// ContentPolicy is the Content-Security-Policy of a page whose forms may lead to these sources.
-func ContentPolicy(formAction string) string {
-	return "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; manifest-src 'self'; " +
-		"base-uri 'none'; frame-ancestors 'none'; form-action " + formAction
-}
+// ContentPolicy is the Content-Security-Policy of every page, but for where its forms may lead.
+const ContentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; manifest-src 'self'; " +
+	"base-uri 'none'; frame-ancestors 'none'"
 
 // Server serves the pages.
 type Server struct {
@@ -70,7 +68,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 func (s *Server) Open(handle func(*Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, plain *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", ContentPolicy("'self'"))
+		header.Set("Content-Security-Policy", ContentPolicy+"; form-action 'self'")
 		header.Set("X-Frame-Options", "DENY")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +20,6 @@ import (
 const (
 	maxCall      = 128 << 10
 	maxOpenCalls = 32
-	maxTabs      = 64 // for each user
 	pingInterval = 25 * time.Second
 	sendPatience = 15 * time.Second
 )
@@ -98,9 +96,10 @@ func openSocket(r *Request) error {
 	defer caller.Attend(0)()
 
 	all, ctx := errgroup.WithContext(r.Context())
-	all.Go(func() error { return fault.Contain(func() error { return s.follow(ctx, events) }) })
-	all.Go(func() error { return s.answerCalls(ctx) })
-	all.Go(func() error { return s.ping(ctx) })
+	start := func(work func() error) { all.Go(func() error { return fault.Contain(work) }) }
+	start(func() error { return s.follow(ctx, events) })
+	start(func() error { return s.answerCalls(ctx) })
+	start(func() error { return s.ping(ctx) })
 	_ = all.Wait()
 	return nil
 }
@@ -134,7 +133,9 @@ func (s *socket) answerCalls(ctx context.Context) error {
 			return err
 		}
 		if c.Op == "view" { // It must take effect before the calls behind it.
-			s.answer(ctx, c)
+			if err := s.answer(ctx, c); err != nil {
+				return err
+			}
 			continue
 		}
 		select {
@@ -144,12 +145,14 @@ func (s *socket) answerCalls(ctx context.Context) error {
 		}
 		go func() {
 			defer func() { <-open }()
-			s.answer(ctx, c)
+			if fault.Contain(func() error { return s.answer(ctx, c) }) != nil {
+				_ = s.conn.CloseNow() // The tab must not wait for this answer.
+			}
 		}()
 	}
 }
 
-func (s *socket) answer(ctx context.Context, c call) {
+func (s *socket) answer(ctx context.Context, c call) error {
 	a := answer{ID: c.ID}
 	err := fault.Contain(func() (err error) {
 		run := ops[c.Op]
@@ -164,44 +167,5 @@ func (s *socket) answer(ctx context.Context, c call) {
 		problem.Message = sentence(problem.Message)
 		a.Result, a.Error = nil, &problem
 	}
-	_ = s.send(ctx, a) // A failed write closes the connection.
-}
-
-// tabs is the open sockets, by user.
-type tabs struct {
-	mu     sync.Mutex
-	byUser map[int64]map[*socket]bool
-}
-
-func (t *tabs) add(s *socket) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	user := s.caller.Account().ID
-	if t.byUser == nil {
-		t.byUser = map[int64]map[*socket]bool{}
-	}
-	if t.byUser[user] == nil {
-		t.byUser[user] = map[*socket]bool{}
-	} else if len(t.byUser[user]) >= maxTabs {
-		return false
-	}
-	t.byUser[user][s] = true
-	return true
-}
-
-func (t *tabs) remove(s *socket) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.byUser[s.caller.Account().ID], s)
-}
-
-func (t *tabs) anyInView(user int64) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for s := range t.byUser[user] {
-		if s.inView.Load() {
-			return true
-		}
-	}
-	return false
+	return s.send(ctx, a)
 }

@@ -22,7 +22,12 @@ var buildDir string
 // Main runs a suite, and then removes the binary that was built for it.
 func Main(m *testing.M) {
 	// These tests mostly wait, so the default of one for each core would leave the machine idle.
-	err := flag.Set("test.parallel", strconv.Itoa(max(12, runtime.NumCPU())))
+	MainWith(m, max(12, runtime.NumCPU()))
+}
+
+// MainWith is [Main] with so many tests at a time.
+func MainWith(m *testing.M, parallel int) {
+	err := flag.Set("test.parallel", strconv.Itoa(parallel))
 	if err == nil {
 		buildDir, err = os.MkdirTemp("", "lurker-rig-")
 	}

@@ -24,7 +24,7 @@ const actions = {
 
 /** @param {HTMLElement} row */
 function offer(row) {
-  if (toolbar.parentElement === row) return;
+  if (toolbar.parentElement === row || row.dataset.omitted) return;
   const isChat = !row.matches(".event") && shownBuffer()?.kind !== "server";
   const reacts = isChat && "answerable" in row.dataset && shownNetwork()?.reacts && !shownBuffer()?.encrypted;
   find("[data-act=react]", toolbar).hidden = !reacts;

@@ -55,12 +55,12 @@ function anchor() {
  */
 function steadily(change) {
   follow();
-  const held = pinned ? undefined : anchor();
-  const offset = held ? offsetOf(held) : 0;
+  const kept = pinned ? undefined : anchor();
+  const offset = kept ? offsetOf(kept) : 0;
   const fromEnd = log.scrollHeight - log.scrollTop;
   change();
   draw();
-  const same = rows.find((row) => row.id === held?.id && !row.element.hidden);
+  const same = rows.find((row) => row.id === kept?.id && !row.element.hidden);
   rest(pinned ? log.scrollHeight : same ? same.element.offsetTop - offset : log.scrollHeight - fromEnd);
   pinned ||= isAtEnd();
 }

@@ -12,7 +12,7 @@ const verbs = { join: "joined", part: "left", quit: "quit", nick: "changed nick"
 export class Row {
   /** @param {HTMLElement} element */
   constructor(element) {
-    const { id, time, nick = "", parent = 0, reaction = "" } = element.dataset;
+    const { id, time, nick = "", parent = 0, reaction = "", omitted = "{}" } = element.dataset;
     const date = new Date(Number(time));
     this.element = element;
     this.id = Number(id);
@@ -21,6 +21,8 @@ export class Row {
     this.nick = nick;
     this.parent = Number(parent);
     this.reaction = reaction;
+    /** @type {Record<string, number>} The joins and parts that it stands in for, by type. */
+    this.omitted = JSON.parse(omitted);
     this.isPresence = element.classList.contains("presence");
     this.isNews = element.classList.contains("news");
     this.isRelayed = element.classList.contains("relayed");
@@ -78,7 +80,8 @@ function foldAt(rows, start) {
 function summarize(fold) {
   const parts = Object.entries(verbs).map(([type, verb]) => {
     const nicks = [...new Set(fold.filter((row) => row.element.classList.contains(type)).map((row) => row.nick))];
-    return nicks.length > 0 && `${nicks.length > 3 ? nicks.length : nicks.join(", ")} ${verb}`;
+    const count = fold.reduce((sum, row) => sum + (row.omitted[type] ?? 0), nicks.length);
+    return count > 0 && `${count > Math.min(3, nicks.length) ? count : nicks.join(", ")} ${verb}`;
   });
   return parts.filter(Boolean).join(" · ");
 }

@@ -1,11 +1,8 @@
 package faults
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,19 +11,17 @@ import (
 	"lurker/internal/rig"
 )
 
-// buildSabotaged builds the program with testdata/saboteur.go in it.
+// browserPanics make a tab's socket panic at some words: in drawing a row, in a call, and outside of any call.
+var browserPanics = []rig.Alteration{
+	rig.PanicAfter("../../../webui/format.go", "func findLinks(plain string) [][]int {", `plain == "BAD-ROW"`),
+	rig.PanicAfter("../../../webui/socket.go", "a := answer{ID: c.ID}", `c.Args["text"] == "BAD-CALL"`),
+	rig.PanicAfter("../../../webui/push.go", "for _, m := range event.Messages {", `m.Text == "BAD-PUSH"`),
+}
+
+// buildSabotaged builds the program with those, and with testdata/saboteur.go in it.
 var buildSabotaged = sync.OnceValues(func() (string, error) {
-	overlay, err := os.CreateTemp("", "lurker-overlay-")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(overlay.Name())
-	defer overlay.Close()
-	place, _ := filepath.Abs("../../../bouncer/upstream/saboteur.go")
-	if err := json.NewEncoder(overlay).Encode(rig.Object("Replace", rig.Object(place, "testdata/saboteur.go"))); err != nil {
-		return "", err
-	}
-	return rig.Build("sabotaged", "-overlay", overlay.Name(), "-ldflags=-checklinkname=0")
+	added := map[string]string{"../../../bouncer/upstream/saboteur.go": "testdata/saboteur.go"}
+	return rig.BuildAltered("sabotaged", added, browserPanics, "-ldflags=-checklinkname=0")
 })
 
 // sabotaged is prepare for a lurker that obeys the lines PANIC, SKEW and CENSUS.
