@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"lurker/internal/inbound"
 	"lurker/internal/rig"
 )
@@ -72,6 +74,22 @@ func TestBadServersAreGivenUpAndTriedAgain(t *testing.T) {
 	}
 	rig.Equal(t, networks["resets"].Texts("#tea"), nil, "half a line")
 	s.Stop()
+}
+
+func TestAFloodIsStoredWholeAndHoldsUpNobody(t *testing.T) {
+	t.Parallel()
+	const lines = 20_000 // ten times what the writer's queue holds
+	ada := prepare(t, rig.ServerConfig{})
+	kit := ada.addUser("kit", rig.ServerConfig{})
+	ada.start()
+	kit.AwaitJoined("#tea")
+	go ada.irc.Write(strings.Join(numbered(inTea, "flood", 0, lines), "\r\n") + "\r\n")
+	ada.AwaitRow("#tea", `text%"flood *"`)
+	kit.hear("meanwhile")
+	kit.OK("send_message", "target", "#tea", "text", "so it seems")
+	ada.AwaitText("#tea", fmt.Sprint("flood ", lines-1))
+	rig.Equal(t, stored(t, ada.historyFile(1), "flood"), lines)
+	rig.Equal(t, len(ada.irc.Conns()), 1, "connections")
 }
 
 func TestLinesThatTrickleInAreWhole(t *testing.T) {
@@ -153,7 +171,7 @@ func TestClientsThatNeverReadHoldUpNobody(t *testing.T) {
 	trickling := dialDeaf(t, s.Addr, post("/login", 10_000))
 	deafClient := dialDeaf(t, s.listener, strings.Join(s.login("deaf"), "\r\n")+"\r\n")
 	rig.Eventually(t, "the deaf client's login", func() bool { return strings.Contains(s.Log(), "client=deaf") })
-	s.openTab(rig.NewVisitor(t, s.URL).LogIn("ada"))
+	deafTab := s.openTab(rig.NewVisitor(t, s.URL).LogIn("ada"))
 	client := s.attach("laptop")
 
 	padding := inTea + strings.Repeat("-", 3000) + " " // More in all than sockets hold.
@@ -168,6 +186,9 @@ func TestClientsThatNeverReadHoldUpNobody(t *testing.T) {
 	awaitDropped(t, "a request that trickles", trickling, "x")
 	awaitDropped(t, "an IRC client that never reads", deafClient, "\r\n")
 	awaitDropped(t, "an agent that never reads", deafAgent, "\r\n")
+	rig.Eventually(t, "a tab that never reads to be dropped", func() bool {
+		return deafTab.Write(t.Context(), websocket.MessageText, []byte(`{"op":"none"}`)) != nil
+	})
 	rig.Equal(t, len(s.irc.Conns()), 1, "connections")
 	s.Stop()
 }

@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -18,10 +19,10 @@ var browserPanics = []rig.Alteration{
 	rig.PanicAfter("../../../webui/push.go", "for _, m := range event.Messages {", `m.Text == "BAD-PUSH"`),
 }
 
-// buildSabotaged builds the program with those, and with testdata/saboteur.go in it.
+// buildSabotaged builds the program with those and the core's, and with testdata/saboteur.go in it.
 var buildSabotaged = sync.OnceValues(func() (string, error) {
 	added := map[string]string{"../../../bouncer/upstream/saboteur.go": "testdata/saboteur.go"}
-	return rig.BuildAltered("sabotaged", added, browserPanics, "-ldflags=-checklinkname=0")
+	return rig.BuildAltered("sabotaged", added, slices.Concat(browserPanics, corePanics), "-ldflags=-checklinkname=0")
 })
 
 // sabotaged is prepare for a lurker that obeys the lines PANIC, SKEW and CENSUS.
