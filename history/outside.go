@@ -1,7 +1,5 @@
 package history
 
-import "lurker/internal/sqlite"
-
 // BufferByOutsideKey returns the buffer that a network knows by this key, whatever its name, or nil.
 func (s *Store) BufferByOutsideKey(network int64, key string) (*Buffer, error) {
 	return bufferByKey(s.db.Reader, network, key)
@@ -16,10 +14,4 @@ func (t *txn) adopt(m *Message) (*Buffer, error) {
 	buffer.OutsideKey = m.OutsideKey
 	_, err = t.Exec(`UPDATE buffers SET outside_key = ? WHERE id = ?`, m.OutsideKey, buffer.ID)
 	return buffer, err
-}
-
-// Reactions returns the rows that react to a message.
-func (s *Store) Reactions(to *Message) ([]*Message, error) {
-	return sqlite.All(s.db.Reader, scanMessage, selectMessages+`WHERE m.buffer = ? AND m.id > ? AND m.type = ?
-		AND nullif(m.extra, '') ->> 'replyTo' = ?`, to.BufferID, to.ID, Reaction, to.MsgID)
 }

@@ -83,13 +83,6 @@ func (s *Store) walk(buffer int64, w Window, within span, order string, limit in
 	return messages, more, err
 }
 
-// After returns the oldest messages of all buffers whose ids are above a cursor. Imported lines are no
-// news, and are left out.
-func (s *Store) After(id int64, limit int) ([]*Message, error) {
-	return sqlite.All(s.db.Reader, s.scanShown, selectMessages+`WHERE m.id > ? AND NOT m.flags & ? ORDER BY m.id LIMIT ?`,
-		id, int64(Imported), limit)
-}
-
 // LastID returns a cursor that every message stored from now on is above.
 func (s *Store) LastID() (int64, error) { return lastID(s.db.Reader) }
 

@@ -118,9 +118,6 @@ func (q *Query) IsEmpty() bool {
 	return len(q.groups) == 0 && len(q.excluded) == 0 && !q.HasLink && !q.HasNoLink
 }
 
-// Patterns returns how many words and phrases the query has.
-func (q *Query) Patterns() int { return len(slices.Concat(q.groups...)) + len(q.excluded) }
-
 // Matches reports whether text satisfies the query.
 func (q *Query) Matches(text string) bool {
 	text = normalize(text)

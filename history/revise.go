@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"lurker/internal/fault"
 	"lurker/internal/sqlite"
 )
 
@@ -105,33 +104,4 @@ func (s *Store) SetBookmark(ctx context.Context, id int64, saved bool) (*Message
 		_, err = t.Exec(`UPDATE messages SET flags = ? WHERE id = ?`, m.Flags, id)
 		return m, err
 	})
-}
-
-// Message returns the message with this id, or an error if there is none.
-func (s *Store) Message(id int64) (*Message, error) { return s.message(s.db.Reader, id) }
-
-func (s *Store) message(db sqlite.Querier, id int64) (*Message, error) {
-	m, err := sqlite.First(db, s.scanShown, selectMessages+`WHERE m.id = ?`, id)
-	if m == nil && err == nil {
-		return nil, fault.New(fault.NotFound, "there is no such message")
-	}
-	return m, err
-}
-
-// MessageByMsgID returns the message that the network knows by msgid, or nil.
-func (s *Store) MessageByMsgID(buffer int64, msgid string) (*Message, error) {
-	m, err := byMsgID(s.db.Reader, buffer, msgid)
-	if m == nil {
-		return nil, err
-	}
-	return s.Unwrap(m), err
-}
-
-func byMsgID(db sqlite.Querier, buffer int64, msgid string) (found *Message, err error) {
-	err = candidates{expression: quote(string(appendMsgIDTerm(nil, buffer, msgid))), within: everything,
-		condition: `m.buffer = ? AND m.msgid = ? AND `, args: []any{buffer, msgid}}.each(db, func(m *Message) bool {
-		found = m
-		return false
-	})
-	return found, err
 }
