@@ -14,8 +14,7 @@ import (
 
 // join packs channels into as few lines as the server takes.
 func (c *conn) join(channels []link.SavedChannel) {
-	// Keys go by position, so the channels that have one come first.
-	slices.SortStableFunc(channels, func(a, b link.SavedChannel) int { return min(len(b.Key), 1) - min(len(a.Key), 1) })
+	link.KeysFirst(channels)
 	var lines, names, keys []string
 	line := func() string {
 		return strings.TrimSpace("JOIN " + strings.Join(names, ",") + " " + strings.Join(keys, ","))
@@ -164,7 +163,7 @@ func (c *conn) onMode(in *incoming) {
 
 func (c *conn) onChannelModes(in *incoming) {
 	if ch := c.roster.channel(in.Params[1]); ch != nil {
-		clear(ch.modes)
+		ch.modes = nil
 		c.applyModes(ch, c.status.Support.ParseModes(in.Params[2:]))
 		in.event.Changed = []string{ch.name}
 	}
@@ -175,17 +174,13 @@ func (c *conn) applyModes(ch *channel, changes []irctext.ModeChange) {
 	for _, change := range changes {
 		switch letter := change.Letter(); {
 		case strings.Contains(support.RankModes, letter):
-			p := c.roster.person(change.Param)
-			if ranks, ok := ch.members[p]; ok && change.Adds() {
-				ch.members[p] = support.SortRanks(ranks + letter)
-			} else if ok {
-				ch.members[p] = strings.ReplaceAll(ranks, letter, "")
+			if p := c.roster.person(change.Param); change.Adds() {
+				ch.setRanks(p, support.SortRanks(ch.ranks[p]+letter))
+			} else {
+				ch.setRanks(p, strings.ReplaceAll(ch.ranks[p], letter, ""))
 			}
-		case strings.Contains(support.ListModes, letter):
-		case change.Adds():
-			ch.modes[letter] = change.Param
-		default:
-			delete(ch.modes, letter)
+		case !strings.Contains(support.ListModes, letter):
+			ch.changeMode(change)
 		}
 		// Servers show a stand-in for the key to those who may not see it.
 		if change.Mode == "+k" && irctext.IsToken(change.Param) && change.Param != "*" && change.Param != "<key>" {
@@ -213,10 +208,11 @@ func (c *conn) onNames(in *incoming) {
 		}
 		p := c.roster.add(ch, nick, userhost)
 		// Without multi-prefix the list shows only the highest rank, which says nothing of those below.
-		if known := ch.members[p]; !c.status.Caps["multi-prefix"] && ranks != "" && strings.Contains(known, ranks) {
+		if known := ch.ranks[p]; !c.status.Caps["multi-prefix"] && ranks != "" && strings.Contains(known, ranks) {
 			ranks = known[strings.Index(known, ranks):]
 		}
-		ch.members[p], ch.listed[p] = ranks, true
+		ch.setRanks(p, ranks)
+		ch.listed[p] = true
 	}
 }
 
@@ -225,11 +221,7 @@ func (c *conn) onEndOfNames(in *incoming) {
 	if ch == nil {
 		return
 	}
-	for p := range ch.members {
-		if ch.listed != nil && !ch.listed[p] && !c.isMe(p.nick) {
-			c.roster.remove(ch, p)
-		}
-	}
+	c.roster.removeAll(ch, func(p *person) bool { return ch.listed != nil && !ch.listed[p] && !c.isMe(p.nick) })
 	ch.listed = nil
 	in.event.Changed = []string{ch.name}
 	if !ch.surveyed {

@@ -115,6 +115,7 @@ func await[T any](c *conn, result <-chan T) (value T, ok bool) {
 
 func (c *conn) run() {
 	defer close(c.done)
+	defer fault.Survive()
 	c.publishStatus()
 	for backoff := firstRetry; ; backoff = min(2*backoff, lastRetry) {
 		var connectedAt time.Time

@@ -39,7 +39,7 @@ func (c *conn) exposes(line outgoing) string {
 	if line.plain != "" || slices.Contains(channelCommands, line.Command) || isTypingNotice(line.Message) {
 		return ""
 	}
-	if !isChat(line.Command) {
+	if !irctext.IsChat(line.Command) {
 		return c.encryptedTarget(line.Param(0))
 	}
 	// Some servers take a tab for a space, and a misplaced colon must not bare the text either.
@@ -205,7 +205,7 @@ func (l keyLink) Channel(name string) (spelling string, members []rpe2e.Person) 
 	if ch == nil || !l.c.isConnected() {
 		return "", nil
 	}
-	for p := range ch.members {
+	for _, p := range ch.members {
 		members = append(members, rpe2e.Person{Nick: p.nick, Handle: p.userhost})
 	}
 	return ch.name, members

@@ -81,7 +81,12 @@ func FuzzConnection(f *testing.F) {
 // checkRoster checks that people and channels agree on who is where.
 func checkRoster(t *testing.T, r *roster, after string) {
 	for _, ch := range r.channels {
-		for p := range ch.members {
+		for p := range ch.ranks {
+			if !slices.Contains(ch.members, p) {
+				t.Fatalf("after %q, %s has a rank for somebody who is not there", after, ch.name)
+			}
+		}
+		for _, p := range ch.members {
 			if r.person(p.nick) != p || !slices.Contains(p.channels, ch) {
 				t.Fatalf("after %q, %s has a member %q that cannot be found", after, ch.name, p.nick)
 			}
@@ -89,7 +94,7 @@ func checkRoster(t *testing.T, r *roster, after string) {
 	}
 	for _, p := range r.people {
 		for _, ch := range p.channels {
-			if _, ok := ch.members[p]; !ok || r.channel(ch.name) != ch {
+			if !slices.Contains(ch.members, p) || r.channel(ch.name) != ch {
 				t.Fatalf("after %q, %q is in a %s that does not have them", after, p.nick, ch.name)
 			}
 		}

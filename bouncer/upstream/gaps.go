@@ -53,7 +53,7 @@ func (c *conn) fillGap(target string, after time.Time) {
 	if unfinished, ok := c.filling[key]; ok && unfinished.after.Before(after) {
 		after = unfinished.after
 	}
-	if !c.hasHistory() || after.IsZero() || !irctext.IsToken(target) || len(c.filling) > maxChannels {
+	if !c.hasHistory() || after.IsZero() || !irctext.IsToken(target) || len(c.filling) > link.MaxChannels {
 		return
 	}
 	c.filling[key] = fill{target, after}
@@ -112,7 +112,7 @@ func (c *conn) onHistoryTarget(in *incoming) {
 func (c *conn) onHistoricLine(in *incoming) {
 	g := in.batch.gap
 	g.lines, g.last = g.lines+1, in.time
-	if isChat(in.Command) {
+	if irctext.IsChat(in.Command) {
 		if c.recordChat(in, &g.pass); len(in.event.Messages) > 0 {
 			in.event.Line = in.Message
 			c.emit(&in.event)

@@ -74,7 +74,7 @@ func (c *conn) pump() {
 			return
 		}
 		wait := c.timeUntil(needed)
-		if len(c.wire.outgoing) > maxQueued { // A generous rate must not overrun the socket.
+		if c.wire.unwritten() > maxQueued { // A generous rate must not overrun the socket.
 			wait = max(wait, 10*time.Millisecond)
 		}
 		if wait > 0 {

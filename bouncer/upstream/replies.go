@@ -6,6 +6,7 @@ import (
 
 	"gopkg.in/irc.v4"
 
+	"lurker/bouncer/link"
 	"lurker/internal/fault"
 	"lurker/internal/irctext"
 )
@@ -127,7 +128,7 @@ func (c *conn) isAbout(refusal *incoming, r *request) bool {
 	for _, line := range r.lines[:r.sent] {
 		names := []string{line.Command}
 		for i, param := range line.Params {
-			if i == 0 || !isChat(line.Command) {
+			if i == 0 || !irctext.IsChat(line.Command) {
 				names = append(names, strings.Split(param, ",")...)
 			}
 		}
@@ -165,7 +166,7 @@ func (c *conn) onReply(in *incoming) {
 		text := irctext.Strip(in.Trailing())
 		r.refusal = fault.Decline("refused", "the server refused: %s", text).With("numeric", in.Command).With("text", text)
 	}
-	if r.has("JOIN") && len(c.refusedJoins) < maxChannels {
+	if r.has("JOIN") && len(c.refusedJoins) < link.MaxChannels {
 		c.refusedJoins[c.roster.casemap.Fold(in.Param(1))] = true
 		c.keepGapOpen(in.Param(1))
 	}

@@ -126,7 +126,7 @@ func (c *conn) newRequest(asked link.Request) (*request, error) {
 			}
 			r.lines = append(r.lines, out)
 		}
-		r.speaks = r.speaks || isChat(line.Command)
+		r.speaks = r.speaks || irctext.IsChat(line.Command)
 	}
 	if len(r.lines) == 0 {
 		return nil, fault.Decline("empty-target-or-text", "there is nothing to send")
@@ -164,7 +164,7 @@ func (c *conn) noteOutgoing(r *request, line *irc.Message) {
 		r.awaited = append(r.awaited, end)
 	}
 	c.noteSecrets(line)
-	if isChat(line.Command) {
+	if irctext.IsChat(line.Command) {
 		c.utter(r, line)
 	}
 }

@@ -10,11 +10,8 @@ import (
 	"lurker/internal/irctext"
 )
 
-// These bound what a lying server can make us hold.
-const (
-	maxChannels = 5000
-	maxMembers  = 100_000
-)
+// maxMembers bounds what a lying server can make us hold.
+const maxMembers = 100_000
 
 // roster is who is where. It outlives a connection, as the last known state, until the next welcome.
 type roster struct {
@@ -23,13 +20,16 @@ type roster struct {
 	people   map[string]*person // those who share a channel with us
 }
 
+// channel keeps slices where maps would be handier. An instance may have tens of thousands, and the collector
+// reads them all.
 type channel struct {
 	name       string
 	topic      string
 	topicSetBy string
 	topicSetAt time.Time
-	modes      map[string]string
-	members    map[*person]string // to rank modes
+	modes      []irctext.ModeChange // sorted
+	members    []*person
+	ranks      map[*person]string // the rank modes of those who have any
 	listed     map[*person]bool   // by the NAMES reply under way
 	surveyed   bool               // its modes and who is away have been asked for
 	replay     replayWatch
@@ -80,18 +80,14 @@ func (r *roster) names() (names []string) {
 
 // enter starts a channel afresh, as we join it.
 func (r *roster) enter(name string, at time.Time) {
-	if r.leave(r.channel(name)); r.channels != nil && len(r.channels) < maxChannels {
-		r.channels[r.casemap.Fold(name)] = &channel{
-			name: strings.Clone(name), modes: map[string]string{}, members: map[*person]string{}, replay: newReplayWatch(at),
-		}
+	if r.leave(r.channel(name)); r.channels != nil && len(r.channels) < link.MaxChannels {
+		r.channels[r.casemap.Fold(name)] = &channel{name: strings.Clone(name), replay: newReplayWatch(at)}
 	}
 }
 
 func (r *roster) leave(ch *channel) {
 	if ch != nil {
-		for p := range ch.members {
-			r.remove(ch, p)
-		}
+		r.removeAll(ch, func(*person) bool { return true })
 		delete(r.channels, r.casemap.Fold(ch.name))
 	}
 }
@@ -108,18 +104,33 @@ func (r *roster) add(ch *channel, nick, userhost string) *person {
 	if userhost != "" && userhost != p.userhost {
 		p.userhost = strings.Clone(userhost)
 	}
-	if _, ok := ch.members[p]; !ok {
-		ch.members[p] = ""
-		p.channels = append(p.channels, ch)
+	if !p.isIn(ch) {
+		ch.members, p.channels = append(ch.members, p), append(p.channels, ch)
 	}
 	return p
 }
 
 func (r *roster) remove(ch *channel, p *person) {
-	if ch == nil || p == nil {
-		return
+	if p.isIn(ch) {
+		last := len(ch.members) - 1
+		ch.members[slices.Index(ch.members, p)] = ch.members[last]
+		ch.members = slices.Delete(ch.members, last, last+1)
+		r.unseat(ch, p)
 	}
-	delete(ch.members, p)
+}
+
+func (r *roster) removeAll(ch *channel, isGone func(*person) bool) {
+	ch.members = slices.DeleteFunc(ch.members, func(p *person) bool {
+		if isGone(p) {
+			r.unseat(ch, p)
+		}
+		return !p.isIn(ch)
+	})
+}
+
+// unseat completes a removal from the members.
+func (r *roster) unseat(ch *channel, p *person) {
+	delete(ch.ranks, p)
 	if p.channels = slices.DeleteFunc(p.channels, func(other *channel) bool { return other == ch }); len(p.channels) == 0 {
 		delete(r.people, r.casemap.Fold(p.nick))
 	}
@@ -138,6 +149,33 @@ func (r *roster) rename(p *person, nick string) {
 	delete(r.people, r.casemap.Fold(p.nick))
 	p.nick = strings.Clone(nick)
 	r.people[r.casemap.Fold(p.nick)] = p
+}
+
+func (p *person) isIn(ch *channel) bool { return p != nil && slices.Contains(p.channels, ch) }
+
+// setRanks passes over somebody who is no member.
+func (ch *channel) setRanks(p *person, ranks string) {
+	switch {
+	case ranks == "" || !p.isIn(ch):
+		delete(ch.ranks, p)
+	case ch.ranks == nil:
+		ch.ranks = map[*person]string{p: ranks}
+	default:
+		ch.ranks[p] = ranks
+	}
+}
+
+// changeMode applies a change of a mode that is neither a rank nor a list.
+func (ch *channel) changeMode(change irctext.ModeChange) {
+	at, isSet := slices.BinarySearchFunc(ch.modes, change.Letter(), func(mode irctext.ModeChange, letter string) int {
+		return strings.Compare(mode.Letter(), letter)
+	})
+	if isSet {
+		ch.modes = slices.Delete(ch.modes, at, at+1)
+	}
+	if change.Adds() {
+		ch.modes = slices.Insert(ch.modes, at, change)
+	}
 }
 
 // channelNames returns where a person is, and nothing for a stranger.
@@ -162,12 +200,9 @@ func (r *roster) snapshot(names []string) (channels []*link.Channel) {
 
 func (ch *channel) snapshot() *link.Channel {
 	copied := &link.Channel{Name: ch.name, Topic: ch.topic, TopicSetBy: ch.topicSetBy, TopicSetAt: ch.topicSetAt,
-		Members: make([]link.Member, 0, len(ch.members))}
-	for _, letter := range slices.Sorted(maps.Keys(ch.modes)) {
-		copied.Modes = append(copied.Modes, irctext.ModeChange{Mode: "+" + letter, Param: ch.modes[letter]})
-	}
-	for p, modes := range ch.members {
-		copied.Members = append(copied.Members, link.Member{Nick: p.nick, Userhost: p.userhost, Account: p.account, Modes: modes, Away: p.away})
+		Modes: slices.Clone(ch.modes), Members: make([]link.Member, 0, len(ch.members))}
+	for _, p := range ch.members {
+		copied.Members = append(copied.Members, link.Member{Nick: p.nick, Userhost: p.userhost, Account: p.account, Modes: ch.ranks[p], Away: p.away})
 	}
 	return copied
 }

@@ -26,10 +26,6 @@ type utterance struct {
 	stored  []*history.Message // if it was settled without an echo
 }
 
-func isChat(command string) bool {
-	return command == "PRIVMSG" || command == "NOTICE" || command == "TAGMSG"
-}
-
 // speechLines splits speech so that each line still fits when the server relays it with our prefix.
 func (c *conn) speechLines(speech *link.Speech) (lines []string) {
 	head, wrap := "PRIVMSG "+speech.Target+" :", func(text string) string { return text }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +27,12 @@ const (
 type wire struct {
 	socket   net.Conn
 	incoming chan []received
-	outgoing chan string
-	finished chan struct{}
+	writer   sync.WaitGroup            // runs only while there are lines, since most connections seldom send any
 	writing  atomic.Pointer[time.Time] // since when; nil between writes
+
+	mu        sync.Mutex
+	outgoing  []string
+	hasWriter bool
 }
 
 // received is a line, or why there is none.
@@ -37,13 +42,12 @@ type received struct {
 }
 
 func newWire(socket net.Conn, charset encoding.Encoding) *wire {
-	w := &wire{socket: socket, incoming: make(chan []received, 1), outgoing: make(chan string, maxUnwritten), finished: make(chan struct{})}
+	w := &wire{socket: socket, incoming: make(chan []received, 1)}
 	go func() {
 		defer close(w.incoming)
 		err := fault.Contain(func() error { return w.read(irctext.NewReader(socket, irctext.MaxLine, charset)) })
 		w.incoming <- []received{{err: fmt.Errorf("connection lost: %w", err)}}
 	}()
-	go w.write()
 	return w
 }
 
@@ -66,18 +70,28 @@ func (w *wire) read(reader *irctext.Reader) error {
 }
 
 func (w *wire) write() {
-	defer close(w.finished)
-	for line := range w.outgoing {
-		lines := append([]byte(line), "\r\n"...)
-		for range len(w.outgoing) {
-			lines = append(append(lines, <-w.outgoing...), "\r\n"...)
-		}
+	for lines := w.take(); len(lines) > 0; lines = w.take() {
 		w.writing.Store(new(time.Now()))
-		if _, err := w.socket.Write(lines); err != nil {
+		if _, err := io.WriteString(w.socket, strings.Join(lines, "\r\n")+"\r\n"); err != nil {
 			return // The reader reports the loss.
 		}
 		w.writing.Store(nil)
 	}
+}
+
+// take returns the lines that wait. If there are none, the writer must end.
+func (w *wire) take() (lines []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	lines, w.outgoing = w.outgoing, nil
+	w.hasWriter = len(lines) > 0
+	return lines
+}
+
+func (w *wire) unwritten() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.outgoing)
 }
 
 // stuckFor returns how long the server has taken nothing of what we are writing.
@@ -90,20 +104,23 @@ func (w *wire) stuckFor() time.Duration {
 
 // send queues a line, unless too many are waiting.
 func (w *wire) send(line string) bool {
-	select {
-	case w.outgoing <- line:
-		return true
-	default:
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.outgoing) >= maxUnwritten {
 		return false
 	}
+	if w.outgoing = append(w.outgoing, line); !w.hasWriter {
+		w.hasWriter = true
+		w.writer.Go(w.write)
+	}
+	return true
 }
 
 // close delivers what is queued. It then lets the server close first, because closing a socket with
 // unread data resets it, and the server might never see the QUIT.
 func (w *wire) close() {
 	_ = w.socket.SetDeadline(time.Now().Add(lingerTime))
-	close(w.outgoing)
-	<-w.finished
+	w.writer.Wait()
 	if half, ok := w.socket.(interface{ CloseWrite() error }); ok {
 		_ = half.CloseWrite()
 	}
