@@ -61,6 +61,8 @@ func irssiParser(_ *textFile, c *clock) parser {
 		}
 		if event, ok := strings.CutPrefix(body, "-!- "); ok {
 			return irssiEvents.read(event, r, errRemark)
+		} else if strings.HasPrefix(body, "!") { // A server's notice.
+			return errRemark
 		} else if strings.HasPrefix(body, "[") {
 			return irssiRarities.read(body, r, errRemark)
 		} else if err := bracketedBody(strings.TrimPrefix(body, " "), nil, r); err != nil {

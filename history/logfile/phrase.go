@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"lurker/history"
+	"lurker/internal/irctext"
 )
 
 // remark is the type of a phrase that is not imported.
@@ -78,7 +79,9 @@ func (list phrases) read(text string, r *history.Record, otherwise error) error 
 		}
 		r.Type = p.kind
 		for i, name := range p.fields {
-			if set := fields[name].set; set != nil {
+			if name == "nick" && isFromBouncer(p.kind, match[i+1]) {
+				return errConsole
+			} else if set := fields[name].set; set != nil {
 				set(r, match[i+1])
 			}
 		}
@@ -87,11 +90,19 @@ func (list phrases) read(text string, r *history.Record, otherwise error) error 
 	return otherwise
 }
 
+// isFromBouncer takes the nick as it was written. Notices show no rank, so a star there is a module's.
+func isFromBouncer(kind history.Type, nick string) bool {
+	return kind == history.Notice && irctext.IsBouncerService(nick)
+}
+
 // spoken reads "nick", a mark such as "> ", and the text.
 func spoken(kind history.Type, text, mark string, r *history.Record) error {
 	nick, said, ok := strings.Cut(text, mark)
 	if !ok { // An empty line, whose last space has been trimmed.
 		nick, ok = strings.CutSuffix(text, strings.TrimSpace(mark))
+	}
+	if ok && isFromBouncer(kind, nick) {
+		return errConsole
 	}
 	if nick = strings.TrimLeft(nick, rankSymbols+" "); !ok || nick == "" || strings.Contains(nick, " ") {
 		return errMalformed

@@ -133,6 +133,12 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 	}
 }
 
+func TestSuffixInCapitalsAndServerNotice(t *testing.T) {
+	got := mustRead(t, "irssi", rig.Folder(t, "home/#tea.LOG", "--- Log opened Wed Mar 04 09:00:00 2026\n09:15 !irc.home.test Hello\n09:16 <otto> hi\n"))
+	rig.Equal(t, got.lines, []string{"03-04 08:16:00 #tea otto message hi [toTheMinute]"})
+	rig.Equal(t, got.skipped, []string{"#tea.LOG:2 it is a status line, and neither chat nor a known event"})
+}
+
 func TestSpacesAfterEventsChangeNothing(t *testing.T) {
 	for _, s := range samples {
 		got := mustRead(t, s.format, rig.Folder(t, s.path, strings.ReplaceAll(s.text, "\n", "  \n")))
@@ -228,6 +234,8 @@ func TestPasswordsStayOut(t *testing.T) {
 		{"weechat", "irc.home.bouncerserv.weechatlog", "2026-03-04 09:15:00\twren\tsasl set-plain wren made-up-pw\n", ""},
 		{"irssi", "home/_sasl.log", opened + "09:15 <wren> set wren made-up-pw\n09:15 <*sasl> Password has been set to [made-up-pw]\n", ""},
 		{"irssi", "home/#tea.log", opened + "09:15 [msg(*status)] addserver host.test +6697 made-up-pw\n09:16 <*otto> a rank\n", "#tea otto message a rank"},
+		{"weechat", "irc.home.#tea.weechatlog", strings.Repeat("2026-03-04 09:15:00\t--\tNotice(*sasl): it is made-up-pw\n", 3), ""},
+		{"irssi", "home/#tea.log", opened + "09:15 -*sasl(znc@znc.in)- it is made-up-pw\n09:15 !*status it is made-up-pw\n", ""},
 		{"irssi", "home/_wren.log", opened + "09:15 <wren> hello\n09:15 <_wren> a person\n", "_wren _wren message a person"},
 	} {
 		lines := strings.Join(mustRead(t, c.format, rig.Folder(t, c.path, c.text)).lines, "\n")

@@ -37,7 +37,7 @@ type textFile struct {
 // parser reads the lines of one file, in order, each into a blank record.
 type parser func(line string, r *history.Record) error
 
-var logSuffix = regexp.MustCompile(`\.(?:weechat)?log([.-][\d-]+)?(\.gz|\.zst|\.bz2)?$`)
+var logSuffix = regexp.MustCompile(`((?i)\.(?:weechat)?log)(?:[.-][\d-]+)?(?:\.gz|\.zst|\.bz2)?$`)
 
 // plainName returns the path of a log without what rotation and compression have added to it.
 func plainName(path string) (plain string, isLog bool) {
@@ -46,7 +46,7 @@ func plainName(path string) (plain string, isLog bool) {
 	if match == nil {
 		return path, false
 	}
-	return path[:len(path)-len(match[1])-len(match[2])], true
+	return path[:len(path)-len(match[0])] + strings.ToLower(match[1]), true
 }
 
 func decompress(path string, file io.Reader) (io.ReadCloser, error) {
@@ -168,7 +168,7 @@ func (s *Source) probe(files []*textFile) error {
 					f.start = r.Time
 				}
 				return !f.learnTarget(r.Nick, line) && good < 20
-			case errors.Is(err, errRemark):
+			case errors.Is(err, errRemark) || errors.Is(err, errConsole):
 				anyGood = true
 			case !errors.Is(err, errNothing):
 				if bad++; bad == 1 {
