@@ -34,7 +34,7 @@ func run() error {
 	lurker := flag.String("lurker", "bin/lurker", "lurker's `binary`; empty leaves it out")
 	znc := flag.String("znc", installedZNC, "ZNC's `binary`; empty leaves it out")
 	corpusFile := flag.String("corpus", "", "`file` of nick TAB text lines, gzipped or not (default: generated chat)")
-	lines := flag.Int("lines", 1_000_000, "how many lines to send; the corpus repeats as needed")
+	lines := flag.Int("lines", 1_000_000, "how many lines to send, with -users to all of them together; the corpus repeats as needed")
 	seed := flag.Uint64("seed", 1, "seed of the generated chat and the msgids")
 	msgids := flag.Bool("msgid", false, "tag each line with a random msgid")
 	wide := flag.Bool("wide", false, "also time lurker's odd searches, other tools, pages and commands, and a crowded account")
@@ -80,8 +80,8 @@ func run() error {
 	defer stop()
 	if *users > 0 {
 		debug.SetGCPercent(2000) // This program's own collections would be the slowest hundredth of the reads.
-		figures, err := measureUsers(ctx, *lurker, source, *users, *busy)
-		fmt.Print(usersHeading(*users, source.name), report([]result{{subject, figures}}))
+		figures, err := measureUsers(ctx, *lurker, source, *users, *lines, *busy)
+		fmt.Print(usersHeading(*users, *lines, source.name), report([]result{{subject, figures}}))
 		return err
 	}
 	chat, err := newScript(source, *lines, time.Now())

@@ -37,7 +37,7 @@ func TestLurkerAnswersEverythingRightly(t *testing.T) {
 
 func TestUsersGoThroughATrial(t *testing.T) {
 	t.Parallel()
-	figures, err := measureUsers(t.Context(), rig.Binary(t), generateCorpus(1, 2_000), 3, 100*time.Millisecond)
+	figures, err := measureUsers(t.Context(), rig.Binary(t), generateCorpus(1, 2_000), 3, 1_000, 100*time.Millisecond)
 	must(t, err)
 	checkFigures(t, figures)
 }

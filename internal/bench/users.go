@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"slices"
 	"time"
 
 	"lurker/bouncer/link"
@@ -15,31 +14,35 @@ import (
 // What each user of -users has, and what they all hear together.
 const (
 	userNetworks   = 2
-	userChannels   = 10 // on each network
+	userChannels   = 20 // on each network
 	userMembers    = 50 // in each channel
 	linesPerSecond = 2_000
 )
 
-func usersHeading(users int, corpusName string) string {
-	return fmt.Sprintf("%s users, each with %d networks of %d channels of %d members, hearing %s lines a second of %s in all, on %s.\n",
-		number(float64(users)), userNetworks, userChannels, userMembers, number(linesPerSecond), corpusName, hardware())
+func usersHeading(users, lines int, corpusName string) string {
+	return fmt.Sprintf("%s users, each with %d networks of %d channels of %d members and with %s lines of history, "+
+		"hearing %s lines a second of %s in all, on %s.\n", number(float64(users)), userNetworks, userChannels, userMembers,
+		number(float64(linesOfEach(users, lines))), number(linesPerSecond), corpusName, hardware())
 }
+
+func linesOfEach(users, lines int) int { return max(pageLines, lines/users) }
 
 // A population is one lurker's users, each with networks of their own.
 type population struct {
 	trial
 	networks []*network
 	tokens   []string
+	history  int // lines, of each user
 }
 
 // measureUsers also returns the figures from before a failure.
-func measureUsers(ctx context.Context, binary string, source corpus, users int, duration time.Duration) ([]figure, error) {
+func measureUsers(ctx context.Context, binary string, source corpus, users, lines int, duration time.Duration) ([]figure, error) {
 	chat, err := newScript(source, max(minLines, len(source.remarks)), time.Now())
 	if err != nil {
 		return nil, err
 	}
 	chat.channels, chat.members = chat.channels[:userChannels], chat.members[:userMembers]
-	p := &population{trial: trial{chat: chat}}
+	p := &population{trial: trial{chat: chat}, history: linesOfEach(users, lines)}
 	// The networks come first, or one of so many would take a port that the arena has found free.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -102,11 +105,8 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 	if err != nil {
 		return err
 	}
-	for networks := range slices.Chunk(p.networks, userNetworks) {
-		page := each(pageLines, func(i int) string { return privmsg(line{p.chat.lines[i].remark, busyChannel}) })
-		if err := networks[0].pour(networks[0].later(page...)); err != nil {
-			return err
-		}
+	if err := p.fillHistories(ctx); err != nil {
+		return err
 	}
 	log.Print("idling")
 	time.Sleep(2 * duration) // By default, long enough for what is unused to be closed.
@@ -144,6 +144,22 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 	}), err)
 	p.record("Resident memory, peak", memoryUnit, p.process.memory("VmHWM"), nil)
 	return err
+}
+
+// fillHistories goes from user to user. The lines go to a network's channels in turn, or to as many as get a page each.
+func (p *population) fillHistories(ctx context.Context) error {
+	log.Print("filling histories")
+	channels := p.chat.channels[:min(userChannels, p.history/pageLines)]
+	for user := range p.tokens {
+		n := p.networks[user*userNetworks]
+		lines := each(p.history, func(i int) string {
+			return privmsg(line{p.chat.lines[(user*p.history+i)%len(p.chat.lines)].remark, channels[i%len(channels)]})
+		})
+		if err := errors.Join(n.pour(n.later(lines...)), n.ping(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cpuShare is how much of one core the bouncer uses during work, in percent.
