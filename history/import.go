@@ -109,20 +109,8 @@ func (s *Store) Import(ctx context.Context, batches iter.Seq2[[]Record, error], 
 	prepared := make(chan []line)
 	go func() { // On another core than the writer's.
 		defer close(prepared)
-		for records, err := range batches {
-			var lines []line
-			if err == nil {
-				lines, err = prepare(records)
-			}
-			if err != nil {
-				cancel(err)
-				return
-			}
-			select {
-			case prepared <- lines:
-			case <-ctx.Done():
-				return
-			}
+		if err := fault.Contain(func() error { return prepareAll(ctx, batches, prepared) }); err != nil {
+			cancel(err)
 		}
 	}()
 	im := &importer{store: s, dryRun: dryRun, tallyOf: map[Log]*Tally{}, passOf: map[Log]*pass{}, renamed: map[int64]map[string][]int64{}}
@@ -133,6 +121,24 @@ func (s *Store) Import(ctx context.Context, batches iter.Seq2[[]Record, error], 
 		}
 	}
 	return im.tallies, context.Cause(ctx)
+}
+
+func prepareAll(ctx context.Context, batches iter.Seq2[[]Record, error], prepared chan<- []line) error {
+	for records, err := range batches {
+		if err != nil {
+			return err
+		}
+		lines, err := prepare(records)
+		if err != nil {
+			return err
+		}
+		select {
+		case prepared <- lines:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
 }
 
 func prepare(records []Record) ([]line, error) {

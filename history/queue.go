@@ -111,6 +111,7 @@ func (q *queue) take() []job {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.jobs) == 0 && !q.closed() {
+		q.jobs = nil // An idle user keeps no room for a flood.
 		q.changed.Wait()
 	}
 	jobs := q.jobs
@@ -150,7 +151,10 @@ func (q *queue) resume() {
 	q.lost, q.dropped = map[loss]int{}, false
 }
 
-func (q *queue) tell(failing, dropped bool) { (*q.watcher.Load())(failing, dropped) }
+func (q *queue) tell(failing, dropped bool) {
+	defer fault.Survive()
+	(*q.watcher.Load())(failing, dropped)
+}
 
 func (q *queue) err() error {
 	q.mu.Lock()
