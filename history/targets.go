@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"database/sql"
+	"slices"
 	"time"
 
 	"lurker/internal/sqlite"
@@ -17,12 +19,16 @@ type Target struct {
 // rows of the given types count, and none of somebody who is ignored.
 func (s *Store) Targets(network int64, types Types, after, before time.Time) ([]Target, error) {
 	// An id is the time of arrival, which ends each walk, and last_time overrules a stamp from the future.
-	return sqlite.All(s.db.Reader, func(rows *sql.Rows) (t Target, err error) {
+	const clockSlack = 10 * time.Minute
+	targets, err := sqlite.All(s.db.Reader, func(rows *sql.Rows) (t Target, err error) {
 		err = rows.Scan(&t.Name, sqlite.Time(&t.Latest))
 		return t, err
-	}, `SELECT b.name, min(m.time, b.last_time) AS latest FROM buffers b CROSS JOIN messages m ON m.id = (
-			SELECT id FROM messages WHERE buffer = b.id AND id > ?1 - ?2 AND time > ?1 AND (1 << type) & ?3 AND NOT flags & ?4
-			ORDER BY id DESC LIMIT 1)
-		WHERE b.network = ?5 AND b.kind != 'server' AND b.last_time > ?1 AND latest < ?6 ORDER BY latest, m.id`,
-		after.UnixMilli(), (10 * time.Minute).Milliseconds(), int64(types), int64(Ignored), network, before.UnixMilli())
+	}, `SELECT name, (SELECT min(time, last_time) FROM messages WHERE buffer = b.id AND id > ?1 - ?2 AND time > ?1
+			AND (1 << type) & ?3 AND NOT flags & ?4 ORDER BY id DESC LIMIT 1)
+		FROM buffers b WHERE network = ?5 AND kind != 'server' AND last_time > ?1`,
+		after.UnixMilli(), clockSlack.Milliseconds(), int64(types), int64(Ignored), network)
+	// SQLite would run the inner query again to filter by it.
+	targets = slices.DeleteFunc(targets, func(t Target) bool { return t.Latest.IsZero() || !t.Latest.Before(before) })
+	slices.SortFunc(targets, func(a, b Target) int { return cmp.Or(a.Latest.Compare(b.Latest), cmp.Compare(a.Name, b.Name)) })
+	return targets, err
 }
