@@ -18,6 +18,7 @@ import (
 	"strings"
 	"sync"
 
+	"lurker/history"
 	"lurker/internal/sqlite"
 )
 
@@ -41,15 +42,20 @@ func listContents(dir string) (names []string) {
 // One at a time, so that each can take the scratch file of one that a crash has cut short.
 var writing sync.Mutex
 
-// Write sends a backup of a data folder as a tar stream, for [Save].
+// Write sends a backup of a data folder as a tar stream, for [Save]. A damaged history must not cost the other users
+// their backup, so the stream is then whole without it, and the error names it.
 func Write(ctx context.Context, dataDir string, w io.Writer) error {
 	writing.Lock()
 	defer writing.Unlock()
 	stream := tar.NewWriter(w)
 	var sums strings.Builder
+	var damaged []string
 	for _, name := range listContents(dataDir) {
 		sum, err := writeFile(ctx, stream, dataDir, name)
-		if err != nil {
+		if err != nil && path.Base(name) == "history.db" && errors.Is(history.Inspect(ctx, filepath.Join(dataDir, name)), sqlite.ErrDamaged) {
+			damaged = append(damaged, name)
+			continue
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		fmt.Fprintf(&sums, "%x  %s\n", sum, name)
@@ -58,7 +64,10 @@ func Write(ctx context.Context, dataDir string, w io.Writer) error {
 		return err
 	}
 	_, err := io.WriteString(stream, sums.String())
-	return errors.Join(err, stream.Close())
+	if err = errors.Join(err, stream.Close()); err != nil || damaged == nil {
+		return err
+	}
+	return fmt.Errorf("the backup has everything but what is damaged: %s; keep an older backup for that, and see lurker doctor", strings.Join(damaged, ", "))
 }
 
 func writeFile(ctx context.Context, stream *tar.Writer, dataDir, name string) ([]byte, error) {

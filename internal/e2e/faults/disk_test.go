@@ -156,6 +156,11 @@ func TestADamagedFileStopsNoOtherUser(t *testing.T) {
 			rig.Equal(t, strings.Count(ada.Log(), ada.historyFile(1)), 1, "how often the log names the file")
 			rig.Equal(t, files(t, ada.DataDir)[path] == damage(sound), true, "the file is left as it was")
 
+			saved, restored := t.TempDir(), rig.New(t)
+			rig.Contains(t, ada.Fails("backup", saved), "everything but what is damaged: "+path)
+			restored.Run("restore", saved)
+			rig.Contains(t, restored.Run("export", "kit", "-", "--text", "net/#tea"), "unharmed")
+
 			writeFile(t, ada.historyFile(1)+".new", sound)
 			rig.Check(t, os.Rename(ada.historyFile(1)+".new", ada.historyFile(1)))
 			ada.AwaitJoined("#tea") // With no restart.
