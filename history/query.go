@@ -213,21 +213,26 @@ func (q *Query) expression(prefixes int) string {
 func (p pattern) expression(withPrefix bool) string {
 	var terms []string
 	text := strings.Join(p.parts, " ")
-	for word := range words(text) {
-		terms = append(terms, quote(word))
-	}
+	whole := slices.Collect(words(text))
 	if last, _ := utf8.DecodeLastRuneInString(text); p.prefix && inWord(last) {
+		stem := whole[len(whole)-1]
 		// So many words start with any one letter that merging their lists takes longer than reading lines.
-		if stem := terms[len(terms)-1]; withPrefix && (stem != quote(string(last)) || last < 'a' || last > 'z') {
-			terms[len(terms)-1] += "*"
-		} else {
-			terms = terms[:len(terms)-1]
+		if whole = whole[:len(whole)-1]; withPrefix && (len(stem) > 1 || !unicode.IsLetter(last)) {
+			terms = append(terms, quote(stem)+"*")
+		}
+	}
+	for i, word := range whole {
+		if i > 0 && isPair(whole[i-1], word) {
+			terms = append(terms, quote(string(appendPairTerm(nil, whole[i-1], word))))
+		} else if i == len(whole)-1 || !isPair(word, whole[i+1]) {
+			terms = append(terms, quote(word))
 		}
 	}
 	for symbol := range symbols(text) {
 		terms = append(terms, quote(string(appendTerm(nil, symbolMark, int64(symbol)))))
 	}
-	return allOf(terms...)
+	slices.Sort(terms)
+	return allOf(slices.Compact(terms)...)
 }
 
 // allOf and anyOf combine FTS5 queries, among which "" stands for all lines.

@@ -167,3 +167,20 @@ func TestSearchThatRunsOutOfTimeCanGoOn(t *testing.T) {
 		t.Error("the search was never cut off")
 	}
 }
+
+// With no time to spare, a search ends only if the index leaves it few lines to read.
+func TestIndexNarrowsDownSymbolsAndShortWords(t *testing.T) {
+	m := newModel(t)
+	rows := []*history.Message{{Text: "to be, or not to be -> C# 東京"}}
+	for range 1000 {
+		rows = append(rows, &history.Message{Text: "be not c to or - 京東"})
+	}
+	for _, row := range rows {
+		row.Target, row.Time, row.Nick = "#tea", modelEpoch, "otto"
+	}
+	m.store(t, history.Entry{Messages: rows})
+	for _, query := range []string{`"to be or not to be"`, `"to be o*"`, "->", "c#", "東京"} {
+		hits, err := m.Search(t.Context(), history.Search{Query: history.ParseQuery(query), Limit: 10, Budget: 1})
+		requireSameRows(t, hits.Messages, rows[:1], fmt.Sprint(query, err))
+	}
+}

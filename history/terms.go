@@ -23,6 +23,7 @@ const (
 	nickMark    = '@'
 	msgIDMark   = '='
 	symbolMark  = '+'
+	pairMark    = '~'
 	linkTerm    = "~link"
 	// Random msgids would each be a term of their own, which more than doubles the cost of a write.
 	// Rows share this many terms instead, and a lookup reads the few that share one.
@@ -101,6 +102,13 @@ func symbols(text string) iter.Seq[rune] {
 	}
 }
 
+// isPair reports whether two words in a row are also one term. The shortest words, like the characters of a script
+// without spaces, are in so many lines that they alone narrow a phrase down too little.
+func isPair(first, second string) bool {
+	const mostBytes = 3
+	return first != "" && len(first) <= mostBytes && len(second) <= mostBytes
+}
+
 func hasLink(normalized string) bool {
 	return strings.Contains(normalized, "http://") || strings.Contains(normalized, "https://") || strings.Contains(normalized, "www.")
 }
@@ -114,8 +122,13 @@ func textTerms(m *Message) string {
 	}
 	text := normalize(m.Text)
 	terms := appendNickTerm(make([]byte, 0, 512), m.Nick)
+	previous := ""
 	for word := range words(text) {
 		terms = append(append(terms, ' '), word...)
+		if isPair(previous, word) {
+			terms = appendPairTerm(append(terms, ' '), previous, word)
+		}
+		previous = word
 	}
 	for symbol := range symbols(text) {
 		terms = appendTerm(append(terms, ' '), symbolMark, int64(symbol))
@@ -140,6 +153,10 @@ func appendTerms(terms []byte, m *Message) []byte {
 
 func appendTerm(terms []byte, mark byte, number int64) []byte {
 	return strconv.AppendInt(append(terms, mark), number, 36)
+}
+
+func appendPairTerm(terms []byte, first, second string) []byte {
+	return append(append(append(append(terms, pairMark), first...), pairMark), second...)
 }
 
 func appendNickTerm(terms []byte, nick string) []byte {

@@ -40,6 +40,7 @@ func oddSearches(s *script, ids landmarks) []toolRead {
 		search("only -word", object{"query": "-" + common}, anything(lacksCommon)),
 		search("a phrase of common words that is never said", object{"query": `"` + strings.Repeat(s.terms.phrase.text+" "+common+" ", 2) + `"`}, s.anyHits),
 		search("the phrase to be or not to be", object{"query": `"to be or not to be"`}, s.anyHits),
+		search("a phrase of longer words that is never said", object{"query": `"have that have that"`}, s.anyHits),
 		search("symbols that are never said", object{"query": "%^%^%"}, s.anyHits),
 		search("plain punctuation that is never said", object{"query": unindexedQuery}, s.anyHits),
 		search("CJK", object{"query": "東京"}, s.matching("東京", plantedLines).checkPage),
