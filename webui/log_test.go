@@ -40,16 +40,19 @@ func TestScrollbackIsEndlessSteadyAndBounded(t *testing.T) {
 
 	travel := func(pixels int, until string) {
 		t.Helper()
-		rig.Eventually(t, "the page has "+until, func() bool {
-			if drift := page.Eval(fmt.Sprintf(scrollBy, pixels)).Float(); drift > 1.5 {
-				t.Fatalf("the text jumped by %.0f px", drift)
-			}
-			said := page.said()
+		for said := page.said(); !slices.Contains(said, until); {
+			before := said
+			rig.Eventually(t, "more rows on the way to "+until, func() bool {
+				if drift := page.Eval(fmt.Sprintf(scrollBy, pixels)).Float(); drift > 1.5 {
+					t.Fatalf("the text jumped by %.0f px", drift)
+				}
+				said = page.said()
+				return !slices.Equal(said, before)
+			})
 			first, _ := strconv.Atoi(strings.TrimPrefix(said[0], "line "))
 			rig.Equal(t, said, numbered(first, first+len(said)-1))
 			rig.Equal(t, len(said) <= 500, true, "rows in the page:", len(said))
-			return slices.Contains(said, until)
-		})
+		}
 	}
 	travel(-2500, "line 1")
 	irc.Send(":otto PRIVMSG #tea :line 1001")
