@@ -112,8 +112,10 @@ func (s *Store) filterExpression(search *Search) string {
 	}
 	for _, nick := range search.Nicks {
 		speakers = append(speakers, quote(string(appendNickTerm(nil, nick))))
-		if len(bots) > 0 { // A relayed speaker is named in the text of a bot's line.
-			speakers = append(speakers, allOf(anyOf(bots), pattern{parts: []string{normalize(nick)}}.expression(false)))
+		if len(bots) > 0 {
+			// A relayed speaker is named in the text of a bot's line. Only the words count, since to IRC [ is a capital {.
+			name := pattern{parts: slices.Collect(words(normalize(nick)))}
+			speakers = append(speakers, allOf(anyOf(bots), name.expression(false)))
 		}
 	}
 	return allOf(anyOf(where), anyOf(speakers))

@@ -35,7 +35,7 @@ func (m *model) searchAll(t *rapid.T, query string, nicks ...string) (all []*his
 }
 
 var (
-	plainWord = rapid.SampledFrom([]string{"tea", "teapot", "team", "green", "cafe", "or", "not", "42", "чай"})
+	plainWord = rapid.SampledFrom([]string{"tea", "teapot", "team", "green", "cafe", "a", "or", "not", "42", "я", "чай", "茶"})
 	// A disguise changes how a word looks, and not which word it is.
 	wordDisguise = rapid.SampledFrom([]func(string) string{
 		strings.Clone, strings.NewReplacer("t", "T", "a", "A", "ч", "Ч").Replace, strings.NewReplacer("e", "é").Replace,
@@ -58,25 +58,30 @@ type naiveClause struct {
 	holds func(nick string, words []string) bool
 }
 
-func drawPattern(t *rapid.T) naiveClause {
-	words := rapid.SliceOfN(plainWord, 1, 2).Draw(t, "words")
-	text, sought := disguised(t, words, " "), " "+strings.Join(words, " ")+" "
+// drawPattern takes its words from one of the lines, since a phrase of random words would seldom be found.
+func drawPattern(t *rapid.T, lines [][]string) naiveClause {
+	line := rapid.SampledFrom(lines).Draw(t, "source")
+	line = line[rapid.IntRange(0, len(line)-1).Draw(t, "start"):]
+	words := slices.Clone(line[:rapid.IntRange(1, len(line)).Draw(t, "length")])
+	star, end := "", " "
+	if rapid.Bool().Draw(t, "prefix") {
+		last := []rune(words[len(words)-1])
+		words[len(words)-1], star, end = string(last[:rapid.IntRange(1, len(last)).Draw(t, "stem")]), "*", ""
+	}
+	text, sought := disguised(t, words, " ")+star, " "+strings.Join(words, " ")+end
 	if len(words) > 1 {
 		text = `"` + text + `"`
-	} else if rapid.Bool().Draw(t, "prefix") {
-		stem := string([]rune(words[0])[:2])
-		text, sought = stem+"*", " "+stem
 	}
 	return naiveClause{text, func(_ string, line []string) bool { return strings.Contains(" "+strings.Join(line, " ")+" ", sought) }}
 }
 
-func drawClause(t *rapid.T) naiveClause {
-	a := drawPattern(t)
+func drawClause(t *rapid.T, lines [][]string) naiveClause {
+	a := drawPattern(t, lines)
 	switch rapid.IntRange(0, 4).Draw(t, "form") {
 	case 0:
 		return naiveClause{"-" + a.text, func(nick string, line []string) bool { return !a.holds(nick, line) }}
 	case 1:
-		b := drawPattern(t)
+		b := drawPattern(t, lines)
 		return naiveClause{a.text + " OR " + b.text, func(nick string, line []string) bool { return a.holds(nick, line) || b.holds(nick, line) }}
 	case 2:
 		return naiveClause{"-from:PIA", func(nick string, _ []string) bool { return nick != "pia" }}
@@ -84,28 +89,93 @@ func drawClause(t *rapid.T) naiveClause {
 	return a
 }
 
+// chat is what a store should hold, with the plain words of each row.
+type chat struct {
+	rows    []*history.Message
+	wordsOf map[*history.Message][]string
+	said    [][]string // also what has been edited or deleted since
+}
+
+// say gives a row a new text.
+func (c *chat) say(t *rapid.T, row *history.Message) {
+	words := rapid.SliceOfN(plainWord, 1, 7).Draw(t, "line")
+	c.wordsOf[row], c.said = words, append(c.said, words)
+	row.Text = disguised(t, words, " ", ", ", " - ", "/", "… ", " => ")
+}
+
+func (c *chat) add(t *rapid.T, least, most int) []*history.Message {
+	rows := rapid.SliceOfN(modelRow, least, most).Draw(t, "rows")
+	for _, row := range rows {
+		c.say(t, row)
+		row.Nick = rapid.SampledFrom([]string{"otto", "pia"}).Draw(t, "nick")
+	}
+	c.rows = append(c.rows, rows...)
+	return rows
+}
+
+func (c *chat) checkSearch(t *rapid.T, m *model) {
+	var query []string
+	want := rowsWhere(c.rows, func(row *history.Message) bool { return history.Chat.Has(row.Type) && !row.Is(history.Ignored) })
+	for range rapid.IntRange(1, 3).Draw(t, "clauses") {
+		clause := drawClause(t, c.said)
+		query = append(query, clause.text)
+		want = rowsWhere(want, func(row *history.Message) bool { return clause.holds(row.Nick, c.wordsOf[row]) })
+	}
+	text := strings.Join(query, " ")
+	requireSameRows(t, m.searchAll(t, text), want, text)
+	requireSameRows(t, m.searchAll(t, text, "OTTO"), rowsWhere(want, func(row *history.Message) bool { return row.Nick == "otto" }), text)
+}
+
 func TestSearchAgreesWithANaiveMatcher(t *testing.T) {
 	m := newModel(t)
 	m.check(t, func(t *rapid.T) {
-		rows, wordsOf := rapid.SliceOfN(modelRow, 30, 30).Draw(t, "rows"), map[*history.Message][]string{}
-		for _, row := range rows {
-			wordsOf[row] = rapid.SliceOfN(plainWord, 1, 7).Draw(t, "line")
-			row.Text = disguised(t, wordsOf[row], " ", ", ", " - ", "/", "… ")
-			row.Nick = rapid.SampledFrom([]string{"otto", "pia"}).Draw(t, "nick")
+		c := chat{wordsOf: map[*history.Message][]string{}}
+		m.store(t, history.Entry{Messages: c.add(t, 30, 30)})
+		for range 5 {
+			c.checkSearch(t, m)
+		}
+	})
+}
+
+func TestSearchFollowsEditsAndDeletions(t *testing.T) {
+	m := newModel(t)
+	m.check(t, func(t *rapid.T) {
+		c := chat{wordsOf: map[*history.Message][]string{}}
+		m.store(t, history.Entry{Messages: c.add(t, 5, 5)})
+		for range 8 {
+			m.store(t, history.Entry{Messages: c.add(t, 1, 3)})
+			row := rapid.SampledFrom(c.rows).Draw(t, "row")
+			revision := &history.Revision{Of: row, Delete: rapid.Bool().Draw(t, "delete")}
+			if revision.Delete {
+				c.rows = rowsWhere(c.rows, func(other *history.Message) bool { return other != row })
+			} else {
+				c.say(t, row)
+				revision.Text = row.Text
+			}
+			m.store(t, history.Entry{Revisions: []*history.Revision{revision}})
+			c.checkSearch(t, m)
+		}
+	})
+}
+
+// A relayed speaker is found through the words of the bot's line, which has only one spelling of the nick.
+func TestRelayedSpeakerIsFoundUnderEverySpelling(t *testing.T) {
+	m := newModel(t)
+	nick := rapid.StringOfN(rapid.SampledFrom([]rune(`aAé茶7_-[]{}|\^`)), 1, 5, -1)
+	otherCase := strings.NewReplacer("a", "A", "[", "{", "{", "[", "]", "}", "}", "]", "|", `\`, `\`, "|", "^", "~").Replace
+	m.check(t, func(t *rapid.T) {
+		if _, err := m.SetRelay(t.Context(), m.network, "bridge", true, ""); err != nil {
+			t.Fatal(err)
+		}
+		speaker := nick.Draw(t, "speaker")
+		var rows []*history.Message
+		for _, text := range []string{"<" + speaker + "> to be", "<pia> to be " + speaker} {
+			rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "bridge", Text: text})
 		}
 		m.store(t, history.Entry{Messages: rows})
-		for range 5 {
-			var query []string
-			want := rowsWhere(rows, func(row *history.Message) bool { return history.Chat.Has(row.Type) && !row.Is(history.Ignored) })
-			for range rapid.IntRange(1, 3).Draw(t, "clauses") {
-				clause := drawClause(t)
-				query = append(query, clause.text)
-				want = rowsWhere(want, func(row *history.Message) bool { return clause.holds(row.Nick, wordsOf[row]) })
-			}
-			text := strings.Join(query, " ")
-			requireSameRows(t, m.searchAll(t, text), want, text)
-			requireSameRows(t, m.searchAll(t, text, "OTTO"), rowsWhere(want, func(row *history.Message) bool { return row.Nick == "otto" }), text)
-		}
+		want := []*history.Message{{ID: rows[0].ID, Text: "to be"}}
+		requireSameRows(t, m.searchAll(t, `"to be"`, speaker), want, speaker)
+		requireSameRows(t, m.searchAll(t, `"to be"`, otherCase(speaker)), want, otherCase(speaker))
 	})
 }
 
@@ -121,7 +191,10 @@ func TestIndexLosesNoLineThatMatches(t *testing.T) {
 			rows = append(rows, &history.Message{Target: "#tea", Time: modelEpoch, Nick: "otto", Text: line})
 		}
 		m.store(t, history.Entry{Messages: rows})
-		for _, asked := range append(rapid.SliceOfN(text(4), 6, 6).Draw(t, "queries"), rows[0].Text, rows[1].Text+"*") {
+		runes := []rune(rows[2].Text)
+		runes = runes[rapid.IntRange(0, len(runes)-1).Draw(t, "start"):]
+		part := string(runes[:rapid.IntRange(1, len(runes)).Draw(t, "length")])
+		for _, asked := range append(rapid.SliceOfN(text(4), 6, 6).Draw(t, "queries"), rows[0].Text, rows[1].Text+"*", `"`+part+`"`, `"`+part+`*"`) {
 			query := history.ParseQuery(asked)
 			requireSameRows(t, m.searchAll(t, asked), rowsWhere(rows, func(row *history.Message) bool { return query.Matches(row.Text) }), asked)
 		}
