@@ -216,7 +216,7 @@ func (p pattern) expression(withPrefix bool) string {
 	whole := slices.Collect(words(text))
 	if last, _ := utf8.DecodeLastRuneInString(text); p.prefix && inWord(last) {
 		stem := whole[len(whole)-1]
-		// So many words start with any one letter that merging their lists takes longer than reading lines.
+		// So many words start with any one of a to z that merging their lists takes longer than reading lines.
 		if whole = whole[:len(whole)-1]; withPrefix && (len(stem) > 1 || !unicode.IsLetter(last)) {
 			terms = append(terms, quote(stem)+"*")
 		}
