@@ -1,7 +1,6 @@
 package history
 
 import (
-	"database/sql"
 	"strings"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 // txn is one transaction of the writer. It gathers rows, index terms and buffer counts, to write each
 // kind in as few statements as it can.
 type txn struct {
-	*sql.Tx
+	*sqlite.Tx
 	store *Store
 	now   int64
 

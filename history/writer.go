@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +10,7 @@ import (
 
 	"lurker/internal/fault"
 	"lurker/internal/irctext"
+	"lurker/internal/sqlite"
 )
 
 const retryInterval = time.Second
@@ -152,7 +152,7 @@ func (s *Store) store(entries []job) error {
 
 func (s *Store) transact(change func(*txn) error) error {
 	t := newTxn(s)
-	err := s.db.Transact(func(tx *sql.Tx) error {
+	err := s.db.Transact(func(tx *sqlite.Tx) error {
 		t.Tx = tx
 		return fault.Contain(func() error {
 			if err := change(t); err != nil {
@@ -162,7 +162,7 @@ func (s *Store) transact(change func(*txn) error) error {
 		})
 	})
 	if err == nil && t.namingChanged {
-		return s.loadNaming(s.db.Writer)
+		return fault.Contain(func() error { return s.loadNaming(s.db.Writer) })
 	}
 	return err
 }

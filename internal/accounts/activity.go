@@ -54,7 +54,7 @@ func scanActivity(rows *sql.Rows) (*Activity, error) {
 // AddActivity records a write and gives it its id, unless the credential has made perMinute of them in the
 // last minute. Then it returns how long to wait, and records only the first of a run of such attempts.
 func (s *Store) AddActivity(user int64, a *Activity, perMinute int) (wait time.Duration, err error) {
-	err = s.db.Transact(func(tx *sql.Tx) error {
+	err = s.db.Transact(func(tx *sqlite.Tx) error {
 		a.Time = time.Now().UTC()
 		oldest, err := sqlite.First(tx, sqlite.Value[int64], `SELECT time FROM activity WHERE credential = ? AND state != 'throttled'
 			AND time > ? AND time <= ? ORDER BY time DESC LIMIT 1 OFFSET ?`, a.Credential, a.Time.Add(-time.Minute).UnixMilli(), a.Time.UnixMilli(), perMinute-1)

@@ -38,7 +38,7 @@ func HashAppSecret(secret string) []byte { return hashSecret(secret) }
 // Register stores an app under a new id. It is dropped unless a user approves it soon.
 func (o OAuth) Register(app *App, from netip.Addr) error {
 	block := inbound.Block(from)
-	return o.store.db.Transact(func(tx *sql.Tx) error {
+	return o.store.db.Transact(func(tx *sqlite.Tx) error {
 		if err := sweepOAuth(tx); err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (o OAuth) Register(app *App, from netip.Addr) error {
 	})
 }
 
-func saveApp(tx *sql.Tx, app *App, registrant string) error {
+func saveApp(tx *sqlite.Tx, app *App, registrant string) error {
 	_, err := tx.Exec(`INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
 		ON CONFLICT DO UPDATE SET name = ?2, site = ?3, redirect_uris = ?4, registrant = ?6`,
 		app.ID, app.Name, app.Site, asJSON(app.RedirectURIs), app.SecretHash, registrant, now())
@@ -72,7 +72,7 @@ func (o OAuth) App(id string) (*App, error) {
 }
 
 // sweepOAuth drops what has run out. An approved app outlives its grants, since it remembers its id.
-func sweepOAuth(tx *sql.Tx) error {
+func sweepOAuth(tx *sqlite.Tx) error {
 	stale := now() - pendingLifetime.Milliseconds()
 	_, err := tx.Exec(`DELETE FROM tickets WHERE expires <= ?;
 		DELETE FROM grants WHERE created <= ? AND NOT EXISTS (SELECT 1 FROM tickets WHERE grant_id = grants.id);

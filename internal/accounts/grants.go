@@ -35,7 +35,7 @@ func (g *Grant) fields() []any {
 
 // AddGrant stores a grant along with its app, and sets its id.
 func (s *Store) AddGrant(g *Grant, app *App) error {
-	return s.db.Transact(func(tx *sql.Tx) error {
+	return s.db.Transact(func(tx *sqlite.Tx) error {
 		if err := sweepOAuth(tx); err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"database/sql"
 	"time"
 
 	"lurker/bouncer/rpe2e"
@@ -33,7 +32,7 @@ func (s *Store) SaveKeyring(network int64, state *rpe2e.State) error {
 
 // MarkSeen records a token until some time, and reports whether it was on record already.
 func (s *Store) MarkSeen(network int64, token string, until time.Time) (seen bool, err error) {
-	err = s.db.Transact(func(tx *sql.Tx) error {
+	err = s.db.Transact(func(tx *sqlite.Tx) error {
 		if _, err := tx.Exec(`DELETE FROM e2e_seen WHERE expires < ?`, now()); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ type Ticket struct {
 
 // Issue stores a ticket under the hash of its secret.
 func (o OAuth) Issue(secret string, t Ticket) error {
-	return o.store.db.Transact(func(tx *sql.Tx) error {
+	return o.store.db.Transact(func(tx *sqlite.Tx) error {
 		if _, err := tx.Exec(`DELETE FROM tickets WHERE hash IN (SELECT hash FROM tickets WHERE grant_id = ? AND kind = ?
 			ORDER BY spent = 0 DESC, expires DESC LIMIT -1 OFFSET ?)`, t.Grant.ID, t.Kind, maxTickets-1); err != nil {
 			return err

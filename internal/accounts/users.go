@@ -97,7 +97,7 @@ func (s *Store) SetPassword(id int64, password string, keepSession int64) error 
 	if err != nil {
 		return err
 	}
-	return s.db.Transact(func(tx *sql.Tx) error {
+	return s.db.Transact(func(tx *sqlite.Tx) error {
 		_, err := tx.Exec(`UPDATE users SET password = ? WHERE id = ?; DELETE FROM sessions WHERE user = ? AND id != ?`,
 			hash, id, id, keepSession)
 		return err

@@ -17,8 +17,13 @@ func RefuseNewer(path string, files fs.FS) error {
 		return err
 	}
 	defer db.Close()
-	if current, _ := First(db, Value[int], `SELECT max(version_id) FROM goose_db_version`); current > len(migrations) {
-		return fmt.Errorf("%s: written by a newer lurker (format %d; this one reads up to %d)", path, current, len(migrations))
+	known := int64(len(migrations))
+	if current, _ := First(db, Value[int64], `SELECT max(version_id) FROM goose_db_version`); current > known {
+		return fmt.Errorf("%s: %w", path, errNewer(current, known))
 	}
 	return nil
+}
+
+func errNewer(current, known int64) error {
+	return fmt.Errorf("written by a newer lurker (format %d; this one reads up to %d)", current, known)
 }

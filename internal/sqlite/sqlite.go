@@ -102,7 +102,7 @@ func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
 		return err
 	}
 	if current > known {
-		return fmt.Errorf("written by a newer lurker (format %d; this one reads up to %d)", current, known)
+		return errNewer(current, known)
 	}
 	_, err = provider.Up(ctx)
 	return err
@@ -110,19 +110,6 @@ func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
 
 // Close closes every connection. The writer goes last, so that it folds the WAL into the file.
 func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
-
-// Transact runs change in a transaction, and commits unless it fails.
-func (db *DB) Transact(change func(*sql.Tx) error) error {
-	tx, err := db.Writer.Begin()
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback()
-	if err := change(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
 
 // EmptyWAL folds the WAL into the file and truncates it. It never keeps the writer waiting for a reader,
 // so while there are long reads it gives up, and leaves the WAL to be overwritten.
