@@ -87,7 +87,7 @@ func (b *Bouncer) Close() error {
 	var mu sync.Mutex
 	var errs []error
 	b.eachUser(func(u *user) {
-		err := u.close("Shutting down")
+		err := fault.Contain(func() error { return u.close("Shutting down") }) // The exit code must tell of lost lines.
 		mu.Lock()
 		defer mu.Unlock()
 		errs = append(errs, err)

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -110,9 +111,9 @@ func TestAPanicInTheBackgroundStopsNobodyElse(t *testing.T) {
 	ada.AllowPanics, ada.password = true, rig.Password
 	ada.Run("retention", "set", "ada", "net", "90d")
 	ada.Run("import", "weechat", "ada", "net", ada.WriteFile("irc.net.#tea.weechatlog", "2001-03-04 09:00:00\totto\told\n"))
-	ada.Run("user", "add", "BAD")
 	ada.AddNetwork("ada", "spare", ada.irc.URL)
 	ada.Run("network", "edit", "ada", "spare", "--name", "BAD")
+	rig.Contains(t, ada.Fails("user", "add", "BAD"), "internal error") // The user is added, and then fails to close.
 
 	ada.start().hear("line 0")
 	ada.awaitPanicUnder("(*network).reconcile")
@@ -122,7 +123,7 @@ func TestAPanicInTheBackgroundStopsNobodyElse(t *testing.T) {
 	ada.attach("laptop").Do("LURKER autoaway BAD")
 	ada.awaitPanicUnder("(*user).reviewAway")
 	ada.hear("line 1")
-	ada.Stop()
+	rig.Equal(t, ada.Process.End(os.Interrupt), 1, "exit code")
 	ada.awaitPanicUnder("(*user).close")
 	rig.Equal(t, stored(t, ada.historyFile(1), "line"), 2)
 }
