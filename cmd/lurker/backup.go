@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lurker/bouncer"
+	"lurker/internal/accounts"
 	"lurker/internal/backup"
 	"lurker/internal/control"
 )
@@ -60,6 +61,7 @@ func (a *app) restore(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, folder.Release()) }()
+	var users []*accounts.User
 	if err := backup.Restore(args[0], a.config.DataDir, func(copyDir string) error {
 		options := a.options()
 		options.DataDir = copyDir
@@ -67,9 +69,15 @@ func (a *app) restore(cmd *cobra.Command, args []string) (err error) {
 		if err != nil {
 			return err
 		}
-		return b.Close()
+		users, err = b.Operator().Users()
+		return errors.Join(err, b.Close())
 	}); err != nil {
 		return err
+	}
+	for _, user := range users {
+		if !backup.HasHistory(a.config.DataDir, user.ID) {
+			fmt.Fprintf(os.Stderr, "The backup has no history for %s, who starts with an empty one.\n", user.Name)
+		}
 	}
 	printLine("Restored %s to %s.", args[0], a.config.DataDir)
 	return nil

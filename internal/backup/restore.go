@@ -52,6 +52,12 @@ func Restore(dir, dataDir string, check func(copyDir string) error) error {
 	return nil
 }
 
+// HasHistory reports whether a folder holds a user's history. A backup lacks one that was damaged.
+func HasHistory(dir string, user int64) bool {
+	_, err := os.Stat(filepath.Join(dir, "users", fmt.Sprint(user), "history.db"))
+	return err == nil
+}
+
 func copyChecked(from, to, wantedSum string) error {
 	file, err := os.Open(from)
 	if err != nil {

@@ -158,7 +158,10 @@ func TestADamagedFileStopsNoOtherUser(t *testing.T) {
 
 			saved, restored := t.TempDir(), rig.New(t)
 			rig.Contains(t, ada.Fails("backup", saved), "everything but what is damaged: "+path)
-			restored.Run("restore", saved)
+			_, warning, code := restored.Try("", "restore", saved)
+			rig.Equal(t, code, 0, "exit code")
+			rig.Equal(t, warning, "The backup has no history for ada, who starts with an empty one.\n")
+			rig.Contains(t, restored.Fails("export", "ada", "-", "--text", "net/#tea"), "no history for #tea")
 			rig.Contains(t, restored.Run("export", "kit", "-", "--text", "net/#tea"), "unharmed")
 
 			writeFile(t, ada.historyFile(1)+".new", sound)
