@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,7 +16,13 @@ type message struct {
 	Nick string
 }
 
-type page struct{ Messages []message }
+type page struct {
+	Messages   []message
+	Incomplete bool
+}
+
+// errCutOff is the answer of a search that has stopped short. It is not wrong, but it has no time.
+var errCutOff = errors.New("cut off")
 
 // An expectation is the right answer to a read: so many different lines of the script, all of which fit.
 type expectation struct {

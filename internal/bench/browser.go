@@ -43,7 +43,7 @@ func (t *trial) timePages(ctx context.Context) error {
 		{"the newest lines", "page", `"hasOlder":true`, object{}},
 		{"the lines around an old one", "page", old, object{"around": old}},
 		{"topic and members", "channel", channelTopic, object{}},
-		{"a search", "fragment", "mark", object{"panel": "hits", "query": t.chat.terms.common.text}},
+		{"a search", "fragment", `class=\"hit\"`, object{"panel": "hits", "query": t.chat.terms.common.text}},
 		{"mentions", "fragment", "Mentions", object{"panel": "mentions"}},
 		{"bookmarks", "fragment", "Bookmarks", object{"panel": "bookmarks"}},
 		{"a channel's panel", "fragment", busyChannel, object{"panel": "buffer"}},

@@ -62,7 +62,7 @@ func (t *trial) timeChores(ctx context.Context) error {
 	backup := t.dataDir + "-backup"
 	elsewhere := lurkerAccess(t.command().Path, &arena{dataDir: filepath.Join(t.dataDir+"-restored", "data")})
 	return errors.Join(
-		once(t.access, "`lurker doctor`", "doctor"),
+		once(t.access, "`lurker doctor`", "doctor", "--listen", loopback+":"+t.httpPort),
 		once(t.access, "`lurker backup`", "backup", backup),
 		once(elsewhere, "`lurker restore`", "restore", backup),
 		once(t.access, "`lurker clear`, the quiet channel", "clear", "bench", "bench/"+quietChannel),

@@ -87,7 +87,7 @@ func (t *trial) timeTools(ctx context.Context, sent int) error {
 	}
 	reads := toolReads(t.chat, sent, t.ids)
 	if t.wide {
-		reads = slices.Concat(reads, oddSearches(t.chat, t.ids), otherReads(t.chat, t.ids))
+		reads = slices.Concat(reads, oddSearches(t.chat, sent, t.ids), otherReads(t.chat, t.ids))
 	}
 	t.timeCalls(ctx, client, slices.DeleteFunc(reads, func(read toolRead) bool { return !tools.offers(read.tool, read.args) })...)
 	if t.wide {

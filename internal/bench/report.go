@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -27,6 +28,13 @@ func (u unit) lead(a, b float64) float64 {
 		return a / b
 	}
 	return b / a
+}
+
+func (u unit) show(value float64) string {
+	if math.IsInf(value, 1) {
+		return errCutOff.Error()
+	}
+	return number(value) + string(u)
 }
 
 // A figure is one measurement of one contestant.
@@ -91,7 +99,7 @@ func report(results []result) string {
 		totals[0] = append(slices.Clip(totals[0]), subject+" against "+peer.name)
 	}
 	for _, name := range rows {
-		total := row(name, results, func(f figure) string { return number(f.value) + string(f.unit) })
+		total := row(name, results, func(f figure) string { return f.unit.show(f.value) })
 		for _, peer := range peers {
 			total = append(total, comparison(name, results[0], peer))
 		}
@@ -100,6 +108,8 @@ func report(results []result) string {
 			growth = append(growth, row(name, results, func(f figure) string {
 				if f.atTenth == 0 {
 					return "failed"
+				} else if math.IsInf(f.value+f.atTenth, 1) {
+					return f.unit.show(f.atTenth) + " → " + f.unit.show(f.value)
 				}
 				return fmt.Sprintf("%s → %s%s (%.2f×)", number(f.atTenth), number(f.value), f.unit, f.value/f.atTenth)
 			}))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -137,6 +138,9 @@ func (t *trial) run(ctx context.Context) error {
 
 // record notes a figure, or why there is none. A second one of the same name is of the second stage.
 func (t *trial) record(name string, u unit, value float64, wrong error) {
+	if errors.Is(wrong, errCutOff) {
+		value, wrong = math.Inf(1), nil
+	}
 	for i := range t.figures {
 		if f := &t.figures[i]; f.name == name {
 			f.atTenth, f.value = f.value, value

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,9 +140,12 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 	p.record("`recent_messages`, idle, median", latencyUnit, percentile(idle, 50), err)
 
 	log.Print("chatting")
+	start, lines := time.Now(), max(len(p.networks), int(duration.Seconds()*linesPerSecond))
 	p.record("CPU, busy", shareUnit, p.cpuShare(func() {
-		err = p.timeDuring(ctx, "`recent_messages`, busy", func() error { return p.chatter(duration) }, read)
+		err = p.timeDuring(ctx, "`recent_messages`, busy", func() error { return p.chatter(lines) }, read)
 	}), err)
+	err = cmp.Or(err, p.awaitEndMarks(ctx, client))
+	p.record("Lines a second, until a search by each user has found the last", rateUnit, float64(lines)/time.Since(start).Seconds(), err)
 	p.record("Resident memory, peak", memoryUnit, p.process.memory("VmHWM"), nil)
 	return err
 }
@@ -169,15 +173,31 @@ func (p *population) cpuShare(work func()) float64 {
 	return 100 * (p.process.cpuTime() - before).Seconds() / time.Since(start).Seconds()
 }
 
-// chatter sends lines one by one, to each network in turn.
-func (p *population) chatter(duration time.Duration) error {
+// chatter sends lines one by one, to each network in turn. The last that each gets has the end mark.
+func (p *population) chatter(lines int) error {
 	start := time.Now()
-	for i := range int(duration.Seconds() * linesPerSecond) {
+	for i := range lines {
 		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / linesPerSecond)))
-		n, channel := p.networks[i%len(p.networks)], p.chat.channels[i/len(p.networks)%userChannels]
-		if err := n.pour(n.later(privmsg(line{p.chat.lines[i%len(p.chat.lines)].remark, channel}))); err != nil {
+		n, said := p.networks[i%len(p.networks)], line{p.chat.lines[i%len(p.chat.lines)].remark, p.chat.channels[i/len(p.networks)%userChannels]}
+		if i >= lines-len(p.networks) {
+			said.text = endMark(0)
+		}
+		if err := n.pour(n.later(privmsg(said))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// awaitEndMarks waits until each user can find the last line of each network.
+func (p *population) awaitEndMarks(ctx context.Context, client *mcpClient) (err error) {
+	for i := 0; i < len(p.tokens) && err == nil; i++ {
+		client.token = p.tokens[i]
+		err = await(ctx, "every user's last lines", func() (bool, error) {
+			var found page
+			err := client.callInto("search_messages", object{"query": endMark(0)}, &found)
+			return len(found.Messages) == userNetworks, err
+		})
+	}
+	return err
 }

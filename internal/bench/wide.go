@@ -5,96 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 )
 
 // What -wide asks of lurker at both sizes. None of it adds lines to history.
-
-// unindexedQuery has no term in the index, and is in no line.
-const unindexedQuery = ".,:.,:?"
-
-// oddSearches are those that an index is worst at.
-func oddSearches(s *script, ids landmarks) []toolRead {
-	common, letter := s.terms.common.text, s.terms.common.text[:1]
-	one, other := strangers(s.lines[:min(len(s.lines), 250_000)])
-	search := func(name string, args object, check func([]byte) error) toolRead {
-		return toolRead{"search_messages", name, args, check}
-	}
-	anything := func(filters ...func(int) bool) func([]byte) error {
-		return s.matching("", searchLines, filters...).checkPage
-	}
-	old := func(i int) bool { return i <= s.tenth() }
-	oldRange := object{"since": s.stamp(-1), "until": s.stamp(s.tenth())}
-	lacksCommon := func(i int) bool { return !slices.Contains(strings.Fields(strings.ToLower(s.lines[i].text)), common) }
-	return []toolRead{
-		search("two common words that never meet", object{"query": one + " " + other}, s.anyHits),
-		search("two such words on one network", object{"query": one + " " + other, "networkId": ids.network}, s.anyHits),
-		search("a one-letter prefix", object{"query": letter + "*"}, s.matching(letter, searchLines).checkPage),
-		search("a one-letter prefix in an old date range", with(oldRange, object{"query": letter + "*"}), s.matching(letter, searchLines, old).checkPage),
-		search("five one-letter prefixes", object{"query": "b* d* f* k* v*"}, s.anyHits),
-		search("two prefixes that seldom meet", object{"query": one[:prefixLength] + "* " + other[:prefixLength] + "*"}, s.anyHits),
-		search("a prefix that no word has", object{"query": "zqzq*"}, s.anyHits),
-		search("only -word", object{"query": "-" + common}, anything(lacksCommon)),
-		search("a phrase of common words that is never said", object{"query": `"` + strings.Repeat(s.terms.phrase.text+" "+common+" ", 2) + `"`}, s.anyHits),
-		search("the phrase to be or not to be", object{"query": `"to be or not to be"`}, s.anyHits),
-		search("a phrase of longer words that is never said", object{"query": `"have that have that"`}, s.anyHits),
-		search("symbols that are never said", object{"query": "%^%^%"}, s.anyHits),
-		search("plain punctuation that is never said", object{"query": unindexedQuery}, s.anyHits),
-		search("CJK", object{"query": "東京"}, s.matching("東京", plantedLines).checkPage),
-		search("word OR word", object{"query": s.terms.rare.text + " OR " + common}, anything()),
-		search("has:link", object{"query": "has:link"}, s.anyHits),
-		search("only an old date range", oldRange, anything(old)),
-		search("only the rare nick", object{"nick": rareNick, "before": ids.oldPage[len(ids.oldPage)-1].ID}, s.anyHits),
-	}
-}
-
-// anyHits accepts any number of the script's lines.
-func (s *script) anyHits(text []byte) error {
-	var answer page
-	if err := json.Unmarshal(text, &answer); err != nil || len(answer.Messages) == 0 {
-		return err
-	}
-	return s.matching("", len(answer.Messages)).check(answer.Messages)
-}
-
-// strangers returns the two commonest words that no line holds together.
-func strangers(lines []line) (one, other string) {
-	const candidates = 1000
-	wordsOf := func(l line) []string {
-		return strings.FieldsFunc(strings.ToLower(l.text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	}
-	counts := map[string]int{}
-	for _, l := range lines {
-		countOnce(counts, wordsOf(l))
-	}
-	maps.DeleteFunc(counts, func(word string, _ int) bool { return !plainWord(word) })
-	ranked, ranks := rank(counts), map[string]int{}
-	ranked = ranked[:min(len(ranked), candidates)]
-	for i, word := range ranked {
-		ranks[word.text] = i
-	}
-	met := new([candidates][candidates]bool)
-	for _, l := range lines {
-		var seen []int
-		for _, word := range wordsOf(l) {
-			if at, ok := ranks[word]; ok {
-				for _, before := range seen {
-					met[at][before], met[before][at] = true, true
-				}
-				seen = append(seen, at)
-			}
-		}
-	}
-	for i := range ranked {
-		if j := slices.Index(met[i][:i], false); j >= 0 {
-			return ranked[j].text, ranked[i].text
-		}
-	}
-	return "nobody", "saysthis"
-}
 
 func otherReads(s *script, ids landmarks) []toolRead {
 	inNetwork := func(args object) object { return with(args, object{"networkId": ids.network}) }
