@@ -40,7 +40,7 @@ func (t *trial) timePages(ctx context.Context) error {
 		name, op, shows string
 		args            object
 	}{
-		{"the newest lines", "page", `"hasOlder":true`, object{}},
+		{"the newest lines", "page", "data-nick", object{}},
 		{"the lines around an old one", "page", old, object{"around": old}},
 		{"topic and members", "channel", channelTopic, object{}},
 		{"a search", "fragment", `class=\"hit\"`, object{"panel": "hits", "query": t.chat.terms.common.text}},

@@ -63,8 +63,7 @@ func oddSearches(s *script, sent int, ids landmarks) []toolRead {
 			func(i int) bool { return has(s.terms.rare.text)(i) || has(common)(i) }),
 		search("has:link", object{"query": "has:link"}, contains("http://", "https://", "www.")),
 		search("only an old date range", oldRange, old),
-		search("only the rare nick", object{"nick": rareNick, "before": ids.oldPage[len(ids.oldPage)-1].ID},
-			func(i int) bool { return s.lines[i].nick == rareNick }),
+		search("only the rare nick", object{"nick": rareNick}, func(i int) bool { return s.lines[i].nick == rareNick }),
 	}
 }
 
