@@ -97,6 +97,8 @@ function trim() {
   steadily(() => {
     const excess = rows.length - mostRows * 0.75;
     const newer = last < 0 ? [] : rows.splice(Math.max(last, rows.length - excess));
+    // A row that stands in for others has the id of the first, so the next page would bring the rest again.
+    if (rows.at(-1)?.element.dataset.omitted) newer.push(...rows.splice(-1));
     const older = rows.splice(0, Math.min(first, excess - newer.length));
     for (const row of [...older, ...newer]) row.remove();
     hasOlder ||= older.length > 0;
