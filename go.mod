@@ -2,6 +2,8 @@ module lurker
 
 go 1.26.0
 
+toolchain go1.26.10
+
 require (
 	github.com/SherClockHolmes/webpush-go v1.4.0
 	github.com/a-h/templ v0.3.1118
