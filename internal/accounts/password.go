@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -35,12 +36,21 @@ var hashing sync.Mutex
 func derive(password string, salt []byte, memory, passes uint32) string {
 	hashing.Lock()
 	defer hashing.Unlock()
-	// A hash is several times the rest of the heap. Left to the collector, a few logins would double the process.
-	debug.FreeOSMemory()
-	defer debug.FreeOSMemory()
+	// Left to the collector, a few logins would double a small process. A large one would spend far longer
+	// collecting than hashing.
+	if liveHeap() < 2*memoryKiB<<10 {
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
+	}
 	key := argon2.IDKey([]byte(password), salt, passes, memory, 1, 32)
 	encode := base64.RawStdEncoding.EncodeToString
 	return hashVersion + fmt.Sprintf(costFormat, memory, passes) + "$" + encode(salt) + "$" + encode(key)
+}
+
+func liveHeap() (bytes uint64) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
 
 func hashPassword(password string) (string, error) {

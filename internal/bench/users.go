@@ -43,7 +43,7 @@ func measureUsers(ctx context.Context, binary string, source corpus, users, line
 		return nil, err
 	}
 	chat.channels, chat.members = chat.channels[:userChannels], chat.members[:userMembers]
-	p := &population{trial: trial{chat: chat}, history: linesOfEach(users, lines)}
+	p := &population{trial: trial{chat: chat, sampling: sampling{duration: duration / 30}}, history: linesOfEach(users, lines)}
 	// The networks come first, or one of so many would take a port that the arena has found free.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -76,7 +76,11 @@ func (p *population) enrol(ctx context.Context, users int) (err error) {
 		memory.Channels = append(memory.Channels, link.SavedChannel{Name: channel, Join: true})
 	}
 	for i := range users {
-		user, err := store.AddUser(fmt.Sprint("user", i), "", false)
+		name, password := fmt.Sprint("user", i), ""
+		if i == 0 { // Only one signs in, since hashing is slow.
+			password, p.ircPass = p.password, name+"/net0:"+p.password
+		}
+		user, err := store.AddUser(name, password, false)
 		if err != nil {
 			return err
 		}
@@ -138,6 +142,7 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 		return count < len(p.tokens)
 	})
 	p.record("`recent_messages`, idle, median", latencyUnit, percentile(idle, 50), err)
+	p.timeAttach(ctx, "Attaching a client")
 
 	log.Print("chatting")
 	start, lines := time.Now(), max(len(p.networks), int(duration.Seconds()*linesPerSecond))
