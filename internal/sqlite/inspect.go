@@ -33,5 +33,5 @@ func Inspect(ctx context.Context, path string, files fs.FS) (*DB, error) {
 		conn.Close()
 		return nil, err
 	}
-	return &DB{Writer: conn, Reader: conn}, nil
+	return newDB(conn, conn), nil
 }

@@ -22,6 +22,8 @@ const (
 	busyTimeout = "5000" // milliseconds
 	// Readers close when idle, so that a quiet user holds little page cache.
 	idleTime = 30 * time.Second
+	// A writer that rests frees its page cache. The heap limit would leave it the pages of its largest transaction.
+	restTime = 2 * time.Second
 )
 
 func init() {
@@ -37,6 +39,12 @@ func init() {
 // each other's way.
 type DB struct {
 	Writer, Reader *sql.DB
+
+	rest *time.Timer
+}
+
+func newDB(writer, reader *sql.DB) *DB {
+	return &DB{writer, reader, time.AfterFunc(restTime, func() { _, _ = writer.Exec(`PRAGMA shrink_memory`) })}
 }
 
 // Open creates the file if needed and applies the migrations in the folder "migrations" of files.
@@ -51,7 +59,7 @@ func Open(ctx context.Context, path string, files fs.FS) (*DB, error) {
 	}
 	// The writer stays open and so keeps the WAL's index, which a reader could not make again on a full disk.
 	reader.SetConnMaxIdleTime(idleTime)
-	db := &DB{writer, reader}
+	db := newDB(writer, reader)
 	if err := migrate(ctx, writer, files); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -109,7 +117,10 @@ func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
 }
 
 // Close closes every connection. The writer goes last, so that it folds the WAL into the file.
-func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.Writer.Close()) }
+func (db *DB) Close() error {
+	db.rest.Stop()
+	return errors.Join(db.Reader.Close(), db.Writer.Close())
+}
 
 // EmptyWAL folds the WAL into the file and truncates it. It never keeps the writer waiting for a reader,
 // so while there are long reads it gives up, and leaves the WAL to be overwritten.

@@ -16,6 +16,7 @@ func (db *DB) Transact(change func(*Tx) error) error {
 		return err
 	}
 	defer conn.Close()
+	defer db.rest.Reset(restTime)
 	tx, committed := &Tx{conn}, false
 	if err := Run(tx, `BEGIN IMMEDIATE`); err != nil {
 		return err
