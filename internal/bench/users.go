@@ -114,8 +114,9 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 		return err
 	}
 	log.Print("idling")
-	time.Sleep(2 * duration) // By default, long enough for what is unused to be closed.
-	p.record("CPU, idle", shareUnit, p.cpuShare(func() { time.Sleep(duration / 2) }), nil)
+	idling := func() { time.Sleep(2 * duration) } // By default, time to close what is unused, and for a round of pings.
+	idling()
+	p.record("CPU, idle", shareUnit, p.cpuShare(idling), nil)
 	p.record("Open files for each user, idle, sockets included", filesUnit, p.process.openFiles()/float64(len(p.tokens)), nil)
 	p.record("Resident memory, idle", memoryUnit, p.process.memory("VmRSS"), nil)
 	client, err := dialMCP(ctx, p.httpPort, "")
@@ -142,7 +143,6 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 		return count < len(p.tokens)
 	})
 	p.record("`recent_messages`, idle, median", latencyUnit, percentile(idle, 50), err)
-	p.timeAttach(ctx, "Attaching a client")
 
 	log.Print("chatting")
 	start, lines := time.Now(), max(len(p.networks), int(duration.Seconds()*linesPerSecond))
@@ -152,6 +152,8 @@ func (p *population) run(ctx context.Context, duration time.Duration) error {
 	err = cmp.Or(err, p.awaitEndMarks(ctx, client))
 	p.record("Lines a second, until a search by each user has found the last", rateUnit, float64(lines)/time.Since(start).Seconds(), err)
 	p.record("Resident memory, peak", memoryUnit, p.process.memory("VmHWM"), nil)
+	p.timeAttach(ctx, "Attaching a client, again and again")
+	p.record("Resident memory, peak with those logins", memoryUnit, p.process.memory("VmHWM"), nil)
 	return err
 }
 
