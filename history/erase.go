@@ -10,8 +10,8 @@ import (
 )
 
 // The words of a deleted line can leave the index in two ways. Cutting them out costs as much as storing 50 lines.
-// Marking them is cheap, but the whole index must then be rewritten. So a deletion starts with the first way, and
-// changes to the second once it has cost about as much as that rewrite.
+// Marking them is cheap, but the whole index must then be rewritten. So deletions go the first way until, with
+// the one at hand, they would cost about as much as that rewrite.
 
 // How much is done in one transaction, during which new lines wait.
 const (
@@ -25,9 +25,15 @@ const usedPages = `(SELECT page_count - freelist_count FROM pragma_page_count, p
 // deleteWhere deletes the rows of a buffer that meet a condition, in steps between which logging goes on.
 // [Store.shrink] must follow.
 func (s *Store) deleteWhere(ctx context.Context, buffer int64, within span, condition string, args ...any) (count int, err error) {
+	query := selectMessages + `WHERE m.buffer = ? AND ` + inSpan + condition
+	rest := func() []any { return slices.Concat([]any{buffer}, within.args(), args) }
+	expected, err := sqlite.First(s.db.Reader, sqlite.Value[int], `SELECT count(*) FROM (`+query+`)`, rest()...)
+	if err != nil {
+		return 0, err
+	}
 	for {
 		messages, err := changeValue(ctx, s, func(t *txn) (*[]*Message, error) {
-			messages, err := t.deleteSome(selectMessages+`WHERE m.buffer = ? AND `+inSpan+condition, slices.Concat([]any{buffer}, within.args(), args))
+			messages, err := t.deleteSome(query, rest(), expected-count)
 			return &messages, err
 		})
 		if err != nil || len(*messages) == 0 {
@@ -46,9 +52,9 @@ func (s *Store) deleteWhere(ctx context.Context, buffer int64, within span, cond
 	}
 }
 
-// deleteSome deletes and returns the first rows of a query.
-func (t *txn) deleteSome(query string, args []any) ([]*Message, error) {
-	mark, err := sqlite.First(t, sqlite.Value[bool], `SELECT total(marked) > 0 OR total(lines) > `+usedPages+` / 8 FROM deletions`)
+// deleteSome deletes and returns the first rows of a query, which has about so many.
+func (t *txn) deleteSome(query string, args []any, expected int) ([]*Message, error) {
+	mark, err := sqlite.First(t, sqlite.Value[bool], `SELECT total(marked) > 0 OR total(lines) + ? > `+usedPages+` / 8 FROM deletions`, expected)
 	if err != nil {
 		return nil, err
 	}
