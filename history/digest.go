@@ -75,7 +75,7 @@ func (s *Store) EachNews(news News, visit func(*Message) bool) error {
 	if news.Nick == "" {
 		return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+condition+inSpan+`ORDER BY m.id`, append(args, within.args()...)...)
 	}
-	return candidates{expression: s.filterExpression(&Search{Nicks: []string{news.Nick}}), within: within, oldest: true,
+	return candidates{expression: s.expression(&Search{Nicks: []string{news.Nick}}, 0), within: within, oldest: true,
 		condition: condition, args: args}.each(s.db.Reader, s.shownTo(visit))
 }
 

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,9 @@ const (
 	rowsBeforePrefixes = 1500
 	// The budget cannot cut those merges off, so further prefixes are only checked in the candidates.
 	maxPrefixes = 4
+	// One line from a wrong clock stretches a span over lines of other times. After a sample of so many, a search
+	// skips ahead, and if that does not help, after ever more.
+	straysBeforeSkip = 16
 )
 
 // Search selects chat lines. Every filter that is set must hold.
@@ -52,14 +54,13 @@ func (s *Store) Search(ctx context.Context, search Search) (hits Hits, err error
 	}
 	within = within.before(search.Before).after(search.After)
 	deadline := time.Now().Add(cmp.Or(search.Budget, searchBudget))
-	filters := s.filterExpression(&search)
-	quick, full := allOf(search.Query.expression(0), filters), allOf(search.Query.expression(maxPrefixes), filters)
-
-	examined, paused := 0, false
-	walk := func(expression string, pauseAt int) error {
-		rest := within
-		return s.candidates(expression, rest, search.Oldest, func(m *Message) bool {
-			if search.accepts(m, s.casemap(m.NetworkID)) {
+	expression, full := s.expression(&search, 0), s.expression(&search, maxPrefixes)
+	for examined, strays, mostStrays := 0, 0, straysBeforeSkip; err == nil; {
+		rest, paused := within, false
+		err = s.candidates(expression, rest, search.Oldest, func(m *Message) bool {
+			if !rest.holdsTime(m.Time) {
+				strays++
+			} else if search.accepts(m, s.casemap(m.NetworkID)) {
 				if hits.HasMore = len(hits.Messages) == search.Limit; hits.HasMore {
 					return false
 				}
@@ -72,34 +73,46 @@ func (s *Store) Search(ctx context.Context, search Search) (hits Hits, err error
 				hits.HasMore, hits.CutOffAt = true, m.ID
 				return false
 			}
-			paused = examined == pauseAt
+			paused = examined == rowsBeforePrefixes && expression != full || strays == mostStrays
 			return !paused
 		})
-	}
-	if quick != full {
-		if err := walk(quick, rowsBeforePrefixes); err != nil || !paused {
-			return hits, err
+		if !paused {
+			break
+		}
+		if examined == rowsBeforePrefixes {
+			expression = full
+		}
+		if strays == mostStrays {
+			mostStrays *= straysBeforeSkip
+			within, err = within.tighten(s.db.Reader)
 		}
 	}
-	err = walk(full, math.MaxInt)
 	return hits, err
 }
 
+// candidates visits the rows of a span that may match. Of those that only its ids take in, it visits a sample,
+// so that the caller sees a long stretch of them go by.
 func (s *Store) candidates(expression string, within span, oldest bool, visit func(*Message) bool) error {
+	const sampled = `(m.time >= ? AND m.time < ? OR m.id % 61 = 0) AND `
+	times, ids := []any{within.since, within.until}, span{within.firstID, within.lastID, everything.since, everything.until}
 	if expression != "" {
-		return candidates{expression: expression, within: within, oldest: oldest}.each(s.db.Reader, s.shownTo(visit))
+		return candidates{expression: expression, within: ids, oldest: oldest, condition: sampled, args: times}.each(s.db.Reader, s.shownTo(visit))
 	}
 	order := "DESC"
 	if oldest {
 		order = "ASC"
 	}
-	return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+inSpan+`ORDER BY m.id `+order, within.args()...)
+	return sqlite.Each(s.db.Reader, s.scanShown, visit, selectMessages+`WHERE `+sampled+inSpan+`ORDER BY m.id `+order, append(times, ids.args()...)...)
 }
 
-func (s *Store) filterExpression(search *Search) string {
-	mark, places := byte(networkMark), search.Networks
+// expression returns the FTS5 query for a search, with at most so many of its prefixes.
+func (s *Store) expression(search *Search, prefixes int) string {
+	mark, places, text := byte(networkMark), search.Networks, search.Query.expression(prefixes)
 	if len(search.Buffers) > 0 {
 		mark, places = bufferMark, search.Buffers
+	} else if len(places) > 0 && text != "" {
+		// FTS5 steps through all the lists of an AND together, and a network's is the longest. This sets the words apart.
+		text = "(" + text + ` NOT "~")`
 	}
 	var where, speakers, bots []string
 	for _, id := range places {
@@ -118,7 +131,7 @@ func (s *Store) filterExpression(search *Search) string {
 			speakers = append(speakers, allOf(anyOf(bots), name.expression(false)))
 		}
 	}
-	return allOf(anyOf(where), anyOf(speakers))
+	return allOf(text, anyOf(where), anyOf(speakers))
 }
 
 func (search *Search) accepts(m *Message, casemap irctext.Casemap) bool {

@@ -60,8 +60,10 @@ func spanOf(db sqlite.Querier, since, until time.Time) (span, error) {
 
 func (s span) isTimed() bool { return s.since != everything.since || s.until != everything.until }
 
-// tighten leaves out the ids, at either end, that no hour of the span has. It reads the hours of the span's first
-// and last periods, and the periods between.
+func (s span) holdsTime(t time.Time) bool { return s.since <= t.UnixMilli() && t.UnixMilli() < s.until }
+
+// tighten leaves out the ids, at either end, that no hour of the span has. It reads the periods that lie wholly in
+// the span, and the hours of those that lie in it partly.
 func (s span) tighten(db sqlite.Querier) (span, error) {
 	if !s.isTimed() {
 		return s, nil
@@ -69,11 +71,14 @@ func (s span) tighten(db sqlite.Querier) (span, error) {
 	return sqlite.First(db, func(rows *sql.Rows) (tight span, err error) {
 		err = rows.Scan(&tight.firstID, &tight.lastID)
 		return span{max(s.firstID, tight.firstID), min(s.lastID, tight.lastID), s.since, s.until}, err
-	}, `SELECT coalesce(min(first_id), 1), coalesce(max(last_id), 0) FROM (
-			SELECT first_id, last_id FROM hours WHERE hour BETWEEN ?1 AND min(?2, ?1 | 127) UNION ALL
-			SELECT first_id, last_id FROM periods WHERE period > ?1 >> 7 AND period < ?2 >> 7 UNION ALL
-			SELECT first_id, last_id FROM hours WHERE hour BETWEEN max(?1, ?2 & ~127) AND ?2
-		) WHERE last_id >= ?3 AND first_id <= ?4`,
+	}, `WITH touched AS NOT MATERIALIZED (
+			SELECT *, period > ?1 >> 7 AND period < ?2 >> 7 AND first_id >= ?3 AND last_id <= ?4 AS whole
+			FROM periods WHERE period BETWEEN ?1 >> 7 AND ?2 >> 7 AND last_id >= ?3 AND first_id <= ?4
+		) SELECT coalesce(min(first_id), 1), coalesce(max(last_id), 0) FROM (
+			SELECT first_id, last_id FROM touched WHERE whole UNION ALL
+			SELECT h.first_id, h.last_id FROM touched CROSS JOIN hours h ON hour BETWEEN max(?1, period << 7) AND min(?2, period << 7 | 127)
+			WHERE NOT whole AND h.last_id >= ?3 AND h.first_id <= ?4
+		)`,
 		s.since/hourMillis, s.until/hourMillis, s.firstID, s.lastID)
 }
 
