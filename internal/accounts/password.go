@@ -31,14 +31,18 @@ const (
 )
 
 // One hash at a time, since each takes memoryKiB.
-var hashing sync.Mutex
+var hashing struct {
+	sync.Mutex
+	uncollected uint64 // bytes
+}
 
 func derive(password string, salt []byte, memory, passes uint32) string {
 	hashing.Lock()
 	defer hashing.Unlock()
-	// Left to the collector, a few logins would double a small process. A large one would spend far longer
-	// collecting than hashing.
-	if liveHeap() < 2*memoryKiB<<10 {
+	// Left to the collector, a few logins would double the heap. A large heap takes far longer to collect than a
+	// hash does, so there several hashes share the cost.
+	if hashing.uncollected += uint64(memory) << 10; hashing.uncollected > liveHeap()/2 {
+		hashing.uncollected = 0
 		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()
 	}
