@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/mattn/go-sqlite3"
@@ -40,11 +41,18 @@ func init() {
 type DB struct {
 	Writer, Reader *sql.DB
 
-	rest *time.Timer
+	rest      *time.Timer
+	shrinking sync.Mutex // A connection that is in use would close only later.
 }
 
 func newDB(writer, reader *sql.DB) *DB {
-	return &DB{writer, reader, time.AfterFunc(restTime, func() { _, _ = writer.Exec(`PRAGMA shrink_memory`) })}
+	db := &DB{Writer: writer, Reader: reader}
+	db.rest = time.AfterFunc(restTime, func() {
+		db.shrinking.Lock()
+		defer db.shrinking.Unlock()
+		_, _ = writer.Exec(`PRAGMA shrink_memory`)
+	})
+	return db
 }
 
 // Open creates the file if needed and applies the migrations in the folder "migrations" of files.
@@ -119,6 +127,8 @@ func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
 // Close closes every connection. The writer goes last, so that it folds the WAL into the file.
 func (db *DB) Close() error {
 	db.rest.Stop()
+	db.shrinking.Lock()
+	defer db.shrinking.Unlock()
 	return errors.Join(db.Reader.Close(), db.Writer.Close())
 }
 

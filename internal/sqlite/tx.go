@@ -18,14 +18,14 @@ func (db *DB) Transact(change func(*Tx) error) error {
 	defer conn.Close()
 	defer db.rest.Reset(restTime)
 	tx, committed := &Tx{conn}, false
-	if err := Run(tx, `BEGIN IMMEDIATE`); err != nil {
-		return err
-	}
-	defer func() {
+	defer func() { // Also if BEGIN fails, as it does after a rollback that failed.
 		if !committed {
 			_, _ = tx.Exec(`ROLLBACK`) // After some errors SQLite has done so itself.
 		}
 	}()
+	if err := Run(tx, `BEGIN IMMEDIATE`); err != nil {
+		return err
+	}
 	if err := change(tx); err != nil {
 		return err
 	}
