@@ -1,4 +1,5 @@
 FROM golang:1.26 AS build
+ENV GOTOOLCHAIN=auto
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
