@@ -27,13 +27,13 @@ const usedPages = `(SELECT page_count - freelist_count FROM pragma_page_count, p
 func (s *Store) deleteWhere(ctx context.Context, buffer int64, within span, condition string, args ...any) (count int, err error) {
 	query := selectMessages + `WHERE m.buffer = ? AND ` + inSpan + condition
 	rest := func() []any { return slices.Concat([]any{buffer}, within.args(), args) }
-	expected, err := sqlite.First(s.db.Reader, sqlite.Value[int], `SELECT count(*) FROM (`+query+`)`, rest()...)
-	if err != nil {
+	var expected int
+	if err := s.db.Reader.QueryRowContext(ctx, `SELECT count(*) FROM (`+query+`)`, rest()...).Scan(&expected); err != nil {
 		return 0, err
 	}
 	for {
 		messages, err := changeValue(ctx, s, func(t *txn) (*[]*Message, error) {
-			messages, err := t.deleteSome(query, rest(), expected-count)
+			messages, err := t.deleteSome(query, rest(), max(0, expected-count))
 			return &messages, err
 		})
 		if err != nil || len(*messages) == 0 {

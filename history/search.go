@@ -93,6 +93,7 @@ func (s *Store) Search(ctx context.Context, search Search) (hits Hits, err error
 // candidates visits the rows of a span that may match. Of those that only its ids take in, it visits a sample,
 // so that the caller sees a long stretch of them go by.
 func (s *Store) candidates(expression string, within span, oldest bool, visit func(*Message) bool) error {
+	// A prime, because imported ids are round numbers.
 	const sampled = `(m.time >= ? AND m.time < ? OR m.id % 61 = 0) AND `
 	times, ids := []any{within.since, within.until}, span{within.firstID, within.lastID, everything.since, everything.until}
 	if expression != "" {
@@ -111,7 +112,8 @@ func (s *Store) expression(search *Search, prefixes int) string {
 	if len(search.Buffers) > 0 {
 		mark, places = bufferMark, search.Buffers
 	} else if len(places) > 0 && text != "" {
-		// FTS5 steps through all the lists of an AND together, and a network's is the longest. This sets the words apart.
+		// FTS5 joins nested ANDs and steps through all their lists together, of which a network's is the longest.
+		// A NOT, of a term that no line has, keeps the words apart.
 		text = "(" + text + ` NOT "~")`
 	}
 	var where, speakers, bots []string
