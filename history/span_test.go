@@ -77,20 +77,21 @@ func TestDatedSearchGetsPastAWrongClock(t *testing.T) {
 	rig.Check(t, err)
 	defer store.Close()
 	noon := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	at := func(hours int) time.Time { return noon.Add(time.Duration(hours) * time.Hour) }
 	rows := make([]*Message, 20_000)
 	for i := range rows {
 		rows[i] = &Message{NetworkID: 1, Target: "#tea", Kind: Channel, Text: "oolong", Time: noon}
 	}
 	last := len(rows) - 1
-	for row, hours := range map[int]time.Duration{0: 1, last: 2, 1: 5, last - 1: 5} {
-		rows[row].Time = noon.Add(hours * time.Hour)
+	for row, hours := range map[int]int{0: 1, last: 2, 1: 5, last - 1: 5} {
+		rows[row].Time = at(hours)
 	}
 	store.Append(Entry{Messages: rows})
 	rig.Check(t, store.Sync(t.Context()))
 	for _, query := range []string{"", "oolong", "ool*"} {
 		for _, oldest := range []bool{false, true} {
-			find := func(since, until time.Duration) (ids []int64, rounds int) {
-				search := Search{Query: ParseQuery(query), Since: noon.Add(since * time.Hour), Until: noon.Add(until * time.Hour),
+			find := func(since, until int) (ids []int64, rounds int) {
+				search := Search{Query: ParseQuery(query), Since: at(since), Until: at(until),
 					Networks: []int64{1}, Oldest: oldest, Limit: 10, Budget: 1}
 				for more := true; more; rounds++ {
 					hits, err := store.Search(t.Context(), search)
