@@ -49,7 +49,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		respond(w, reply{problem.HTTPStatus(), encode(object{"error": problem.Code, "message": problem.Message})})
 		return
 	}
-	body, err := readBody(w, r)
+	// Refusing by Content-Length alone can reset a client that is still sending, which then never sees why.
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if err != nil {
 		problem := &rpcError{Code: invalidRequest, Message: "the body could not be read", status: http.StatusBadRequest}
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -59,13 +60,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	respond(w, s.answerBody(&exchange{Context: r.Context(), server: s, caller: caller, header: r.Header}, body))
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	if r.ContentLength > maxBody {
-		return nil, &http.MaxBytesError{Limit: maxBody}
-	}
-	return io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 }
 
 // allowsOrigin stops pages of other sites. The Host header is no guide, since DNS rebinding sets both.
