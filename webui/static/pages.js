@@ -48,7 +48,7 @@ on("submit", "form[data-push]", async (form, event) => {
 async function refresh() {
   const live = findAll("[data-live]");
   if (live.length === 0) return;
-  const answer = document.hidden ? null : await fetch(location.href, { headers: { "Lurker-Live": "1" } }).then((response) => response.text(), () => null);
+  const answer = document.hidden ? null : await fetch(location.href, { headers: { "Lurker-Live": "1" } }).then((response) => response.text()).catch(() => null);
   const page = new DOMParser().parseFromString(answer ?? "", "text/html");
   showLocalTimes(page);
   for (const element of live) {
